@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the rest of the module, but no consumer, may call in fifo/. */
+#ifndef IBA_FIFO_INTERNAL_H
+#define IBA_FIFO_INTERNAL_H
+
+struct seq_file;
+
+int iba_eqs_show(struct seq_file *m, void *unused);
+
+#endif /* IBA_FIFO_INTERNAL_H */
