@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Consumers' pools, by handle.
+ */
+#ifndef _IBA_GSI_DGRM_H
+#define _IBA_GSI_DGRM_H
+
+void iba_dgrm_handles_exit(void);
+
+#endif /* _IBA_GSI_DGRM_H */
