@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The credit ring.
+ *
+ * The senders' whole state is one word: the next position in its upper half,
+ * and the number of outstanding messages in its lower. One exchange takes a
+ * credit and a slot together, so the count never overshoots, and a stale value
+ * that happens to match again is as good as a fresh one.
+ *
+ * A slot's life, with the four barriers that order it:
+ *
+ *	sender			receiver		whoever completes
+ *	writes the message
+ *	A: release slot = word
+ *				B: acquire slot
+ *				reads the message
+ *				slot = 0
+ *							C: release state -= n
+ *	D: acquire state += 1
+ *	A: release slot = word
+ *
+ * In the terms of tools/memory-model/Documentation/explanation.txt:
+ *
+ * A and B are message passing. B reads from A, so everything before A has
+ * propagated to the receiver before anything after B executes.
+ *
+ * C and D keep the receiver's "slot = 0" from landing on the slot's next word.
+ * The caller completes only messages that have been got: in the receiver's own
+ * thread, or after hearing from it through something that orders, such as a
+ * lock or an ACK on a second ring. Release is A-cumulative, so either way the
+ * clearing propagates before C does. D can succeed for this slot only on a
+ * value that includes C's. It reads that from C or from a later exchange, and
+ * since nothing but exchanges writes the state, those form an rmw-sequence that
+ * carries C's release. D keeps the following A behind it, so A is
+ * coherence-later than the clearing.
+ *
+ * The receiver cannot see the same word twice: its own clearing comes earlier
+ * in program order, at the same address, than its next look at that slot.
+ */
+#include <linux/build_bug.h>
+#include <linux/errno.h>
+#include <linux/export.h>
+#include <linux/kernel.h>
+#include <linux/log2.h>
+#include <linux/preempt.h>
+#include <linux/string.h>
+#include <iba/fifo.h>
+
+static_assert(BITS_PER_LONG == 64, "iba_gsi needs a 64-bit kernel: a ring's word is one store");
+
+#define IBA_FIFO_ONE_MESSAGE	(BIT_ULL(32) | 1)
+
+static bool iba_fifo_valid(const u64 *ring, u32 length)
+{
+	return ring && IS_ALIGNED((uintptr_t)ring, sizeof(*ring)) &&
+	       length >= 2 && is_power_of_2(length);
+}
+
+/**
+ * iba_fifo_init_send() - set up the senders' view, with every credit in hand
+ * @send: the view
+ * @ring: the senders' mapping of the ring, aligned to 8 bytes; not touched here
+ * @length: the number of slots: a power of two, at least 2
+ *
+ * Send nothing until iba_fifo_init_recv() has cleared the ring.
+ *
+ * Context: Any context.
+ * Return: 0 or -EINVAL.
+ */
+int iba_fifo_init_send(struct iba_fifo_send *send, u64 *ring, u32 length)
+{
+	if (!iba_fifo_valid(ring, length))
+		return -EINVAL;
+	*send = (struct iba_fifo_send){ .ring = ring, .length = length };
+	return 0;
+}
+EXPORT_SYMBOL(iba_fifo_init_send);
+
+/**
+ * iba_fifo_init_recv() - set up the receiver's view, and clear the ring
+ * @recv: the view
+ * @ring: the receiver's mapping of the ring, aligned to 8 bytes
+ * @space: the bytes available at @ring
+ * @length: the number of slots, as the senders have it
+ *
+ * Context: Any context.
+ * Return: 0, -EINVAL, or -ENOSPC if @length words do not fit in @space.
+ */
+int iba_fifo_init_recv(struct iba_fifo_recv *recv, u64 *ring, size_t space, u32 length)
+{
+	if (!iba_fifo_valid(ring, length))
+		return -EINVAL;
+	if (space / sizeof(*ring) < length)
+		return -ENOSPC;
+	memset(ring, 0, length * sizeof(*ring));
+	*recv = (struct iba_fifo_recv){ .ring = ring, .length = length };
+	return 0;
+}
+EXPORT_SYMBOL(iba_fifo_init_recv);
+
+/**
+ * iba_fifo_finalize_send() - part the senders' view from its memory
+ * @send: the view, which nobody is using; later messages get -ESHUTDOWN
+ *
+ * Context: Any context.
+ */
+void iba_fifo_finalize_send(struct iba_fifo_send *send)
+{
+	*send = (struct iba_fifo_send){};
+}
+EXPORT_SYMBOL(iba_fifo_finalize_send);
+
+/**
+ * iba_fifo_finalize_recv() - part the receiver's view from its memory
+ * @recv: the view, which from now on is empty
+ *
+ * Context: Any context.
+ */
+void iba_fifo_finalize_recv(struct iba_fifo_recv *recv)
+{
+	*recv = (struct iba_fifo_recv){};
+}
+EXPORT_SYMBOL(iba_fifo_finalize_recv);
+
+/**
+ * iba_fifo_set() - take a credit and send a word
+ * @send: the senders' view
+ * @word: the message, not 0
+ *
+ * The receiver sees all that was written before this call. Wake it after every
+ * success: a sender that was interrupted here hides later words until it goes on.
+ *
+ * Context: Any context, from any number of senders at once.
+ * Return: 0, -EBUSY if every credit is out, -EINVAL for the word 0, or
+ * -ESHUTDOWN if the view is finalized.
+ */
+int iba_fifo_set(struct iba_fifo_send *send, u64 word)
+{
+	u32 length = send->length;
+	s64 state;
+
+	if (unlikely(!word))
+		return -EINVAL;
+
+	/* Do not be scheduled out between claiming the slot and filling it. */
+	preempt_disable();
+	state = atomic64_read(&send->state);
+	do {
+		if (unlikely(lower_32_bits(state) == length)) {
+			preempt_enable();
+			return length ? -EBUSY : -ESHUTDOWN;
+		}
+		/* D, which pairs with C in iba_fifo_complete(). */
+	} while (!atomic64_try_cmpxchg_acquire(&send->state, &state,
+					       state + IBA_FIFO_ONE_MESSAGE));
+	/* A, which pairs with B in iba_fifo_get(). */
+	smp_store_release(&send->ring[upper_32_bits(state) & (length - 1)], word);
+	preempt_enable();
+	return 0;
+}
+EXPORT_SYMBOL(iba_fifo_set);
+
+/**
+ * iba_fifo_get() - take the next word, without waiting
+ * @recv: the receiver's view
+ *
+ * The word's credit stays out until iba_fifo_complete().
+ *
+ * Context: Any context, one caller at a time.
+ * Return: the word, or 0 if there is none.
+ */
+u64 iba_fifo_get(struct iba_fifo_recv *recv)
+{
+	u64 *slot, word;
+
+	if (unlikely(!recv->ring))
+		return 0;
+	slot = &recv->ring[recv->next];
+	/* B, which pairs with A in iba_fifo_set(). */
+	word = smp_load_acquire(slot);
+	if (word) {
+		WRITE_ONCE(*slot, 0);
+		recv->next = (recv->next + 1) & (recv->length - 1);
+	}
+	return word;
+}
+EXPORT_SYMBOL(iba_fifo_get);
+
+/**
+ * iba_fifo_complete() - give credits back to the senders
+ * @send: the senders' view
+ * @n: how many. The receiver must have got that many words more than were
+ *	completed before, which this view has no means to check.
+ *
+ * Context: Any context, from any number of callers at once.
+ * Return: 0, or -EINVAL, with nothing changed, if fewer than @n are outstanding.
+ */
+int iba_fifo_complete(struct iba_fifo_send *send, u32 n)
+{
+	s64 state = atomic64_read(&send->state);
+
+	do {
+		if (unlikely(n > lower_32_bits(state)))
+			return -EINVAL;
+		/* C, which pairs with D in iba_fifo_set(). */
+	} while (!atomic64_try_cmpxchg_release(&send->state, &state, state - n));
+	return 0;
+}
+EXPORT_SYMBOL(iba_fifo_complete);
+
+/**
+ * iba_fifo_outstanding() - count the credits that are out
+ * @send: the senders' view
+ *
+ * Context: Any context.
+ * Return: the messages set and not yet completed, at some moment in the call.
+ */
+u32 iba_fifo_outstanding(const struct iba_fifo_send *send)
+{
+	return lower_32_bits(atomic64_read(&send->state));
+}
+EXPORT_SYMBOL(iba_fifo_outstanding);
