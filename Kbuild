@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+obj-m += iba_gsi.o
+include $(sort $(wildcard $(src)/*/objects.mk))
+
+# Any of softhca, samples and kunit. They are built only on request.
+obj-m += $(addsuffix /,$(IBA_EXTRAS))
+
+subdir-ccflags-y += -I$(src)/include -I$(src) -I$(obj) -include $(src)/compat/compat.h
+
+# Checks too slow for production, where the kernel has such checks itself.
+ifneq ($(CONFIG_KASAN)$(CONFIG_KCSAN),)
+subdir-ccflags-y += -DIBA_DEBUG
+endif
+
+include $(src)/compat/probes.mk
+
+$(addprefix $(obj)/,$(iba_gsi-y) $(IBA_EXTRAS)): $(obj)/compat/probes.h

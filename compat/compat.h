@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Every difference between kernels. The code is written for the newest, and
+ * this file, which is included before any other, fills in what an older one
+ * lacks. compat/probes/name.c decides HAVE_NAME.
+ *
+ * Keep to macros: a kernel header included from here would come before a
+ * file's pr_fmt().
+ */
+#if !defined(IBA_COMPAT_H) && !defined(IBA_PROBING)
+#define IBA_COMPAT_H
+
+#include <compat/probes.h>
+
+#ifndef HAVE_HRTIMER_SETUP
+#define hrtimer_setup(timer, fn, clock, mode)		\
+	do {						\
+		struct hrtimer *__timer = (timer);	\
+							\
+		hrtimer_init(__timer, clock, mode);	\
+		__timer->function = (fn);		\
+	} while (0)
+#endif
+
+#endif /* IBA_COMPAT_H */

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# If probes/name.c compiles against the target kernel, probes.h defines
+# HAVE_NAME. The compiler's reasons are kept in probes/name.log.
+
+iba-probes := $(patsubst $(src)/%.c,%.have,$(sort $(wildcard $(src)/compat/probes/*.c)))
+
+targets += $(iba-probes) compat/probes.h
+clean-files += $(iba-probes:.have=.log)
+
+# The release is part of the command so that another kernel probes afresh.
+quiet_cmd_iba_probe = PROBE   $*
+      cmd_iba_probe = \
+	if $(CC) $(filter-out -Wp$(comma)-M% -Werror,$(c_flags)) -DIBA_PROBING='"$(KERNELRELEASE)"' \
+		-fsyntax-only $< 2>$(@:.have=.log); then \
+		echo "HAVE_$* 1" | tr a-z A-Z | sed 's/^/$(pound)define /'; \
+	fi >$@
+
+$(obj)/compat/probes/%.have: $(src)/compat/probes/%.c $(objtree)/include/config/auto.conf FORCE
+	$(call if_changed,iba_probe)
+
+# Were the compiler unusable, every probe would fail and look like an old kernel.
+define filechk_iba_probes
+	if [ ! -s $(obj)/compat/probes/control.have ]; then \
+		cat $(obj)/compat/probes/control.log >&2; \
+		rm -f $(real-prereqs); \
+		echo "iba_gsi: the control probe does not compile against $(KERNELRELEASE)" >&2; \
+		exit 1; \
+	fi; \
+	cat $(real-prereqs)
+endef
+
+$(obj)/compat/probes.h: $(addprefix $(obj)/,$(iba-probes)) FORCE
+	$(call filechk,iba_probes)
