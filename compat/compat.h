@@ -22,4 +22,18 @@
 	} while (0)
 #endif
 
+/* The type that the last argument of a driver's create_cq() points to. */
+#ifdef HAVE_CREATE_CQ_BUNDLE
+#define IBA_COMPAT_CQ_ATTRS struct uverbs_attr_bundle
+#else
+#define IBA_COMPAT_CQ_ATTRS struct ib_udata
+#endif
+
+/* The argument that a driver's reg_user_mr() may have before its last. */
+#ifdef HAVE_IB_DMAH
+#define IBA_COMPAT_DMAH struct ib_dmah *dmah,
+#else
+#define IBA_COMPAT_DMAH
+#endif
+
 #endif /* IBA_COMPAT_H */

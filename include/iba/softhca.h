@@ -181,7 +181,7 @@ enum iba_softhca_verb {
  * @rejected: packets that it refused for their P_Key, GID, QP or length
  * @failed_verbs: failures that iba_softhca_fail() caused
  * @address_handles: those alive now. The kernel's ib_sa keeps one for each
- *	active port, which it makes in the background.
+ *	active port.
  */
 struct iba_softhca_counters {
 	u64 sent;
@@ -221,7 +221,7 @@ int iba_softhca_set_config(struct iba_softhca_port *port,
 void iba_softhca_set_link(struct iba_softhca_port *port, bool up);
 void iba_softhca_raise_event(struct iba_softhca_port *port, enum ib_event_type type);
 
-/* Any context but a hook. NULL removes the faults or the hook. */
+/* Any context, but a hook cannot set the hook. NULL removes the faults or the hook. */
 int iba_softhca_set_faults(struct iba_softhca_fabric *fabric,
 			   const struct iba_softhca_faults *faults);
 void iba_softhca_set_hook(struct iba_softhca_fabric *fabric, iba_softhca_hook_fn hook,

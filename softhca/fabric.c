@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Making and destroying a fabric, and plugging its nodes in and out. */
+#include <linux/debugfs.h>
+#include <linux/idr.h>
+#include <linux/slab.h>
+
+#include "internal.h"
+
+static DEFINE_IDA(fabric_ids);
+static DEFINE_IDA(node_ids);
+
+/* A node that is not plugged in has no link, and forgets what a subnet manager told it. */
+static void softhca_node_publish(struct softhca_node *node, struct ib_device *ibdev)
+{
+	struct iba_softhca_port *port;
+
+	spin_lock_irq(&node->fabric->lock);
+	WRITE_ONCE(node->ibdev, ibdev);
+	for (port = node->ports; port < node->ports + node->nports; port++) {
+		softhca_port_update_link(port);
+		if (!ibdev && !port->unmanaged)
+			softhca_end_reset(&port->end, node->opa);
+	}
+	spin_unlock_irq(&node->fabric->lock);
+}
+
+static int softhca_node_plug(struct softhca_node *node)
+{
+	struct ib_device *ibdev;
+
+	if (node->ibdev)
+		return -EEXIST;
+	ibdev = softhca_device_register(node);
+	if (IS_ERR(ibdev))
+		return PTR_ERR(ibdev);
+	softhca_node_publish(node, ibdev);
+	softhca_events_wait();
+	return 0;
+}
+
+static int softhca_node_unplug(struct softhca_node *node)
+{
+	struct ib_device *ibdev = node->ibdev;
+
+	if (!ibdev)
+		return -ENODEV;
+	/* No event is raised after this, and unregistering waits for the earlier ones. */
+	softhca_node_publish(node, NULL);
+	ib_unregister_device(ibdev);
+	ib_dealloc_device(ibdev);
+	return 0;
+}
+
+static int softhca_node_change(struct iba_softhca_fabric *fabric, unsigned int node,
+			       int (*change)(struct softhca_node *node))
+{
+	int err;
+
+	if (node >= fabric->nnodes)
+		return -EINVAL;
+	mutex_lock(&fabric->plug_mutex);
+	err = change(&fabric->nodes[node]);
+	mutex_unlock(&fabric->plug_mutex);
+	return err;
+}
+
+/**
+ * iba_softhca_plug() - put an unplugged node back
+ * @fabric: the fabric
+ * @node: the node, from 0
+ *
+ * The node has its old name and GUIDs, and a new &struct ib_device. Its ports
+ * are down when the device appears, and their links come up afterwards.
+ *
+ * Context: Process context. Sleeps.
+ * Return: 0, -EINVAL for no such node, -EEXIST if it is plugged in, or the
+ * error of registering its device.
+ */
+int iba_softhca_plug(struct iba_softhca_fabric *fabric, unsigned int node)
+{
+	return softhca_node_change(fabric, node, softhca_node_plug);
+}
+EXPORT_SYMBOL(iba_softhca_plug);
+
+/**
+ * iba_softhca_unplug() - pull a node out, with no port event to warn its users
+ * @fabric: the fabric
+ * @node: the node, from 0
+ *
+ * Context: Process context. Sleeps until every ib_client has let the device go.
+ * Return: 0, -EINVAL for no such node, or -ENODEV if it is unplugged already.
+ */
+int iba_softhca_unplug(struct iba_softhca_fabric *fabric, unsigned int node)
+{
+	return softhca_node_change(fabric, node, softhca_node_unplug);
+}
+EXPORT_SYMBOL(iba_softhca_unplug);
+
+static int softhca_count_ports(unsigned int nodes, const struct iba_softhca_node_config *configs)
+{
+	unsigned int i, ports = nodes;
+
+	if (!nodes || nodes > IBA_SOFTHCA_MAX_PORTS)
+		return -EINVAL;
+	for (i = 0; configs && i < nodes; i++) {
+		if (configs[i].ports > 2 || configs[i].link > IBA_SOFTHCA_OPA)
+			return -EINVAL;
+		ports += configs[i].ports == 2;
+	}
+	return ports > IBA_SOFTHCA_MAX_PORTS ? -EINVAL : ports;
+}
+
+static int softhca_node_add(struct iba_softhca_fabric *fabric,
+			    const struct iba_softhca_node_config *config)
+{
+	struct softhca_node *node = &fabric->nodes[fabric->nnodes];
+	unsigned int i;
+
+	node->id = ida_alloc_max(&node_ids, U16_MAX, GFP_KERNEL);
+	if (node->id < 0)
+		return node->id;
+	node->fabric = fabric;
+	node->opa = config && config->link == IBA_SOFTHCA_OPA;
+	node->nports = config && config->ports == 2 ? 2 : 1;
+	node->ports = &fabric->ports[fabric->nports];
+
+	for (i = 0; i < node->nports; i++) {
+		struct iba_softhca_port *port = &node->ports[i];
+
+		port->fabric = fabric;
+		port->node = node;
+		port->num = i + 1;
+		softhca_end_reset(&port->end, node->opa);
+		softhca_end_reset(&port->switch_end, node->opa);
+		hrtimer_setup(&port->recv_timer, softhca_recv_timer, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_ABS);
+	}
+	fabric->nports += node->nports;
+	fabric->nnodes++;
+	return 0;
+}
+
+/* After a failure, iba_softhca_destroy() undoes as much as was done. */
+static int softhca_fabric_populate(struct iba_softhca_fabric *fabric, unsigned int nodes,
+				   unsigned int ports,
+				   const struct iba_softhca_node_config *configs)
+{
+	unsigned int i;
+	int err = 0;
+
+	fabric->id = ida_alloc(&fabric_ids, GFP_KERNEL);
+	if (fabric->id < 0)
+		return fabric->id;
+	fabric->nodes = kcalloc(nodes, sizeof(*fabric->nodes), GFP_KERNEL);
+	fabric->ports = kvcalloc(ports, sizeof(*fabric->ports), GFP_KERNEL);
+	if (!fabric->nodes || !fabric->ports)
+		return -ENOMEM;
+
+	for (i = 0; i < nodes && !err; i++)
+		err = softhca_node_add(fabric, configs ? &configs[i] : NULL);
+	for (i = 0; i < nodes && !err; i++)
+		err = iba_softhca_plug(fabric, i);
+	return err;
+}
+
+/**
+ * iba_softhca_create() - make a fabric
+ * @nodes: the number of adapters
+ * @configs: one for each adapter, or NULL for InfiniBand with one port each
+ *
+ * Each node is a registered &struct ib_device whose links are up and whose
+ * ports wait for a subnet manager or for iba_softhca_bring_up(). Fabrics are
+ * not connected to each other.
+ *
+ * Context: Process context. Sleeps.
+ * Return: The fabric or an ERR_PTR(), which is -EINVAL for no nodes, a bad
+ * @configs or more than %IBA_SOFTHCA_MAX_PORTS ports.
+ */
+struct iba_softhca_fabric *iba_softhca_create(unsigned int nodes,
+					      const struct iba_softhca_node_config *configs)
+{
+	int ports = softhca_count_ports(nodes, configs);
+	struct iba_softhca_fabric *fabric;
+	int err;
+
+	if (ports < 0)
+		return ERR_PTR(ports);
+	fabric = kvzalloc(sizeof(*fabric), GFP_KERNEL);
+	if (!fabric)
+		return ERR_PTR(-ENOMEM);
+
+	mutex_init(&fabric->plug_mutex);
+	spin_lock_init(&fabric->lock);
+	softhca_wire_init(fabric);
+	softhca_end_reset(&fabric->sw.port0, false);
+	fabric->sw.port0.state = IB_PORT_ACTIVE;
+	fabric->sw.port0.cap_mask = IB_PORT_TRAP_SUP;
+
+	err = softhca_fabric_populate(fabric, nodes, ports, configs);
+	if (err) {
+		iba_softhca_destroy(fabric);
+		return ERR_PTR(err);
+	}
+	softhca_debugfs_add(fabric);
+	return fabric;
+}
+EXPORT_SYMBOL(iba_softhca_create);
+
+/**
+ * iba_softhca_destroy() - unplug every node and free the fabric
+ * @fabric: the fabric, or NULL
+ *
+ * Context: Process context. Sleeps.
+ */
+void iba_softhca_destroy(struct iba_softhca_fabric *fabric)
+{
+	unsigned int i;
+
+	if (!fabric)
+		return;
+
+	debugfs_remove(fabric->debugfs);
+	for (i = 0; i < fabric->nnodes; i++) {
+		iba_softhca_unplug(fabric, i);
+		ida_free(&node_ids, fabric->nodes[i].id);
+	}
+	/* With the queue pairs gone, nothing starts a timer again. */
+	softhca_wire_exit(fabric);
+	for (i = 0; i < fabric->nports; i++)
+		hrtimer_cancel(&fabric->ports[i].recv_timer);
+
+	if (fabric->id >= 0)
+		ida_free(&fabric_ids, fabric->id);
+	kvfree(fabric->ports);
+	kfree(fabric->nodes);
+	kvfree(fabric);
+}
+EXPORT_SYMBOL(iba_softhca_destroy);
+
+/**
+ * iba_softhca_port() - find a port
+ * @fabric: the fabric
+ * @node: the node, from 0
+ * @port_num: its port, from 1
+ *
+ * Context: Any context.
+ * Return: The port, which lasts as long as the fabric, or NULL if there is none.
+ */
+struct iba_softhca_port *iba_softhca_port(struct iba_softhca_fabric *fabric, unsigned int node,
+					  unsigned int port_num)
+{
+	if (node >= fabric->nnodes || !port_num || port_num > fabric->nodes[node].nports)
+		return NULL;
+	return &fabric->nodes[node].ports[port_num - 1];
+}
+EXPORT_SYMBOL(iba_softhca_port);
+
+/**
+ * iba_softhca_device() - find a node's device
+ * @fabric: the fabric
+ * @node: the node, from 0
+ *
+ * Context: Any context.
+ * Return: The device, which lasts until the node is unplugged, or NULL.
+ */
+struct ib_device *iba_softhca_device(struct iba_softhca_fabric *fabric, unsigned int node)
+{
+	return node < fabric->nnodes ? READ_ONCE(fabric->nodes[node].ibdev) : NULL;
+}
+EXPORT_SYMBOL(iba_softhca_device);
+
+/**
+ * iba_softhca_fabric_counters() - read the sums of all the ports' counters
+ * @fabric: the fabric
+ * @counters: filled in
+ *
+ * Context: Any context.
+ */
+void iba_softhca_fabric_counters(struct iba_softhca_fabric *fabric,
+				 struct iba_softhca_counters *counters)
+{
+	unsigned long flags;
+	unsigned int i;
+
+	memset(counters, 0, sizeof(*counters));
+	spin_lock_irqsave(&fabric->lock, flags);
+	for (i = 0; i < fabric->nports; i++) {
+		const struct iba_softhca_counters *port = &fabric->ports[i].counters;
+
+		counters->sent += port->sent;
+		counters->lost += port->lost;
+		counters->duplicated += port->duplicated;
+		counters->unroutable += port->unroutable;
+		counters->delivered += port->delivered;
+		counters->overruns += port->overruns;
+		counters->rejected += port->rejected;
+		counters->failed_verbs += port->failed_verbs;
+		counters->address_handles += port->address_handles;
+	}
+	spin_unlock_irqrestore(&fabric->lock, flags);
+}
+EXPORT_SYMBOL(iba_softhca_fabric_counters);

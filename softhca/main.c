@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Loading and unloading, and the fabric that the module's parameters ask for. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "internal.h"
+
+static unsigned int nodes;
+module_param(nodes, uint, 0444);
+MODULE_PARM_DESC(nodes, "InfiniBand nodes to create (default 0)");
+
+static unsigned int opa_nodes;
+module_param(opa_nodes, uint, 0444);
+MODULE_PARM_DESC(opa_nodes, "Omni-Path nodes to create after them (default 0)");
+
+static unsigned int ports = 1;
+module_param(ports, uint, 0444);
+MODULE_PARM_DESC(ports, "Ports on each node, 1 or 2 (default 1)");
+
+static bool bring_up;
+module_param(bring_up, bool, 0444);
+MODULE_PARM_DESC(bring_up, "Make every port active without a subnet manager (default no)");
+
+static struct iba_softhca_fabric *loaded_fabric;
+
+static int __init softhca_create_from_params(void)
+{
+	u64 total = (u64)nodes + opa_nodes;
+	struct iba_softhca_node_config *configs;
+	struct iba_softhca_fabric *fabric;
+	unsigned int i;
+
+	if (ports != 1 && ports != 2) {
+		pr_err("ports=%u: a node has 1 or 2 ports\n", ports);
+		return -EINVAL;
+	}
+	if (total * ports > IBA_SOFTHCA_MAX_PORTS) {
+		pr_err("nodes, opa_nodes and ports come to %llu ports; the switch has %u\n",
+		       total * ports, IBA_SOFTHCA_MAX_PORTS);
+		return -EINVAL;
+	}
+	if (!total)
+		return 0;
+
+	configs = kcalloc(total, sizeof(*configs), GFP_KERNEL);
+	if (!configs)
+		return -ENOMEM;
+	for (i = 0; i < total; i++) {
+		configs[i].link = i < nodes ? IBA_SOFTHCA_IB : IBA_SOFTHCA_OPA;
+		configs[i].ports = ports;
+	}
+	fabric = iba_softhca_create(total, configs);
+	kfree(configs);
+	if (IS_ERR(fabric))
+		return PTR_ERR(fabric);
+
+	if (bring_up)
+		iba_softhca_bring_up(fabric);
+	loaded_fabric = fabric;
+	return 0;
+}
+
+static int __init softhca_init(void)
+{
+	int err;
+
+	softhca_debugfs_init();
+	err = softhca_create_from_params();
+	if (err)
+		softhca_debugfs_exit();
+	return err;
+}
+module_init(softhca_init);
+
+static void __exit softhca_exit(void)
+{
+	iba_softhca_destroy(loaded_fabric);
+	softhca_debugfs_exit();
+}
+module_exit(softhca_exit);
+
+MODULE_DESCRIPTION("Software InfiniBand and Omni-Path fabric for management datagrams");
+MODULE_LICENSE("Dual BSD/GPL");
