@@ -52,7 +52,22 @@ stock() {
 	echo "$CACHE/kernels/$name"
 }
 
-# compile TREE IMAGE FRAGMENT...
+# installed /lib/modules/RELEASE: a distribution's kernel, as it is installed.
+link_installed() {
+	local release=${1##*/} root=${1%/lib/modules/*} image
+
+	for image in "$1/vmlinuz" "${root%/usr}/boot/vmlinuz-$release" ""; do
+		[ ! -r "$image" ] || break
+	done
+	[ -n "$image" ] || die "cannot read vmlinuz-$release in ${root%/usr}/boot, or $1/vmlinuz"
+	[ -e "$1/build/.config" ] || die "$1/build has no headers; install those of $release"
+	ln -s "$image" image
+	ln -s "$1/build" build
+	ln -s "$1" modules
+	ln -s "$root/" root
+}
+
+# compile TREE IMAGE FRAGMENT...: without an IMAGE, only what compiling a module takes.
 compile() {
 	local kmake=(pmake -C "$1" O="$PWD/build" "${target[@]}") image=$2 lost
 
@@ -63,26 +78,61 @@ compile() {
 	if lost=$(grep -vxFf build/.config wanted); then
 		die "$name does not take these options: ${lost//$'\n'/ }"
 	fi
-	logged log "${kmake[@]}" "$(basename "$image")" modules
-	ln -s "build/$image" image
+	if [ -n "$image" ]; then
+		logged log "${kmake[@]}" "${image##*/}" modules
+		ln -s "build/$image" image
+	else
+		logged log "${kmake[@]}" modules_prepare
+	fi
 	printf '%s\n' "${target[@]}" >target
 }
 
-# built VERSION IMAGE FRAGMENT...
+# built VERSION|TREE IMAGE FRAGMENT...
 built() {
-	local version=$1 image=$2 source=$CACHE/sources/$1 suite=() fragment fragments=() dir
+	local source=$CACHE/sources/$1 tree=$1 image=$2 suite=() fragment fragments=() origin dir
 
-	shift 2
-	for fragment in "$version" "$@"; do
-		fragments+=("$TOP/kunit/configs/$fragment.config")
-	done
-	[ "$version" != 7.3 ] || suite=(trixie-backports)
 	need gcc make flex bison bc perl xz:xz-utils /usr/include/stdio.h:libc6-dev \
 		/usr/include/gelf.h:libelf-dev
-	cached "$source" unpack_source "$version" "${suite[@]}"
-	dir=$CACHE/kernels/$name-$(grep -hv '^#' "$source/packages" "${fragments[@]}" | digest)
-	cached "$dir" compile "$source/tree" "$image" "${fragments[@]}"
+	if [[ $1 = /* ]]; then
+		origin="$1 $(make -sC "$1" kernelversion)"
+	else
+		[ "$1" != 7.3 ] || suite=(trixie-backports)
+		cached "$source" unpack_source "$1" "${suite[@]}"
+		tree=$source/tree
+		origin=$(<"$source/packages")
+	fi
+
+	# Newer kernels have one option for sysctl where older ones have two.
+	fragment=sysctl
+	! grep -qx 'config PROC_SYSCTL' "$tree/fs/proc/Kconfig" || fragment=proc-sysctl
+	for fragment in $fragment "${@:3}"; do
+		fragments+=("$TOP/kunit/configs/$fragment.config")
+	done
+	dir=$CACHE/kernels/$name-$(grep -hv '^#' - "${fragments[@]}" <<<"$origin" | digest)
+	cached "$dir" compile "$tree" "$image" "${fragments[@]}"
 	echo "$dir"
+}
+
+# cross ARCH TRIPLET
+cross() {
+	need "$2-gcc:gcc-$2"
+	target=("ARCH=$1" "CROSS_COMPILE=$2-")
+}
+
+own_kernel() {
+	local path dir
+
+	path=$(realpath -s "$name")
+	name=own
+	if [ -e "$path/Kconfig" ]; then
+		built "$path" vmlinux base uml roce debug kasan
+	elif [ -e "$path/modules.dep" ]; then
+		dir=$CACHE/kernels/own-$(digest <<<"$path")
+		cached "$dir" link_installed "$path"
+		echo "$dir"
+	else
+		die "$path is neither a kernel's source tree nor a /lib/modules/<release>"
+	fi
 }
 
 name=${1:?usage: kernel.sh NAME}
@@ -93,5 +143,23 @@ stock-6.12) stock 6.12-amd64 ;;
 uml-6.12) built 6.12 vmlinux base uml roce debug kasan ;;
 uml-7.3) built 7.3 vmlinux base uml roce debug kasan smp ;;
 uml-6.12-plain) built 6.12 vmlinux base uml roce ;;
+x86-kcsan)
+	target=(ARCH=x86_64)
+	built 6.12 arch/x86/boot/bzImage base x86 smp kcsan
+	;;
+s390x)
+	cross s390 s390x-linux-gnu
+	built 6.12 arch/s390/boot/bzImage base s390x
+	;;
+arm64)
+	cross arm64 aarch64-linux-gnu
+	built 6.12 "" base cross
+	;;
+clang-6.1 | clang-6.12 | clang-7.3)
+	need "${CLANG:=clang-19}"
+	target=(ARCH=x86_64 "CC=$CLANG")
+	built "${name#clang-}" "" base cross
+	;;
+*/*) own_kernel ;;
 *) die "no kernel is called '$name'; docs/guests.md lists them" ;;
 esac
