@@ -13,6 +13,11 @@ ifneq ($(CONFIG_KASAN)$(CONFIG_KCSAN),)
 subdir-ccflags-y += -DIBA_DEBUG
 endif
 
+# Keeps the samples from finding an installed iba_gsi through consumer.mk.
+export IBA_GSI_IN_TREE := y
+
+include $(src)/compat/ofed.mk
+include $(src)/compat/require.mk
 include $(src)/compat/probes.mk
 
 $(addprefix $(obj)/,$(iba_gsi-y) $(IBA_EXTRAS)): $(obj)/compat/probes.h

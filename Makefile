@@ -1,20 +1,45 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# docs/guests.md describes the targets that boot a guest, and their variables.
+# docs/installing.md describes the targets that build and install, and
+# docs/guests.md those that test.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)
+# A shell leaves the ~ in KDIR=~/linux alone unless it is bash.
+kdir = $(or $(wildcard $(KDIR)),$(error there are no kernel headers in $(KDIR): install \
+	those of the running kernel, or name others with KDIR=<directory>))
+kbuild = $(MAKE) -C $(kdir) M=$(CURDIR)
+release = $(or $(shell cut -d '"' -f 2 $(kdir)/include/generated/utsrelease.h),\
+	$(error $(KDIR) is not the headers of a configured kernel))
+modlib = $(DESTDIR)/lib/modules/$(release)
+depmod = $(if $(DESTDIR),,depmod $(release))
 
-.PHONY: modules extras clean test kunit system run demo lint
+.PHONY: modules extras clean install uninstall deb demo test kunit system run try lint \
+	coverage cross test-big-endian test-install test-harness abi abi-update api api-check
 
 modules:
-	$(KBUILD) modules
+	+$(kbuild) modules
 
 extras:
-	$(KBUILD) IBA_EXTRAS="softhca samples" modules
+	+$(kbuild) IBA_EXTRAS="softhca samples" modules
 
 clean:
-	$(KBUILD) clean
+	+$(kbuild) clean
+
+install: modules
+	install -D -m 644 iba_gsi.ko $(modlib)/updates/iba_gsi.ko
+	scripts/install/devel.sh copy $(modlib)/iba_gsi
+	$(depmod)
+
+uninstall:
+	rm -rf $(modlib)/updates/iba_gsi.ko $(modlib)/iba_gsi
+	[ ! -d $(modlib)/updates ] || rmdir --ignore-fail-on-non-empty $(modlib)/updates
+	$(depmod)
+
+deb:
+	@scripts/deb.sh dist
+
+demo:
+	@IBA_VERBOSE= scripts/run.sh scripts/demo-guest.sh
 
 test:
 	@scripts/test.sh all
@@ -25,8 +50,23 @@ kunit system:
 run:
 	@scripts/run.sh $(SCRIPT)
 
-demo:
-	@IBA_VERBOSE= scripts/run.sh scripts/demo-guest.sh
+try:
+	@scripts/try.sh $(DIR)
 
 lint:
 	@scripts/lint.sh $(FILES)
+
+coverage cross test-big-endian test-install test-harness:
+	@scripts/$@.sh
+
+abi:
+	@scripts/abi.sh check
+
+abi-update:
+	@scripts/abi.sh update
+
+api:
+	@scripts/api.sh update
+
+api-check:
+	@scripts/api.sh check

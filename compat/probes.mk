@@ -15,7 +15,8 @@ quiet_cmd_iba_probe = PROBE   $*
 		echo "HAVE_$* 1" | tr a-z A-Z | sed 's/^/$(pound)define /'; \
 	fi >$@
 
-$(obj)/compat/probes/%.have: $(src)/compat/probes/%.c $(objtree)/include/config/auto.conf FORCE
+$(obj)/compat/probes/%.have: $(src)/compat/probes/%.c $(objtree)/include/config/auto.conf \
+		$(obj)/compat/ofa_dir $(wildcard $(iba-ofa)/Module.symvers) FORCE
 	$(call if_changed,iba_probe)
 
 # Were the compiler unusable, every probe would fail and look like an old kernel.

@@ -23,9 +23,15 @@ matching() {
 }
 
 run_checkpatch() {
+	local fixed=(include/iba/ib_*.h include/iba/complib.h)
+
+	# Without the names of the types, it takes their pointers for products.
+	perl -ne 'print map "$_\n", /(\w+)[,;]/g if /^(typedef [^(]*|\} .*);/' include/iba/*.h |
+		sort -r >"$scratch/types"
 	matching '\.[ch]$' | xargs -r -n 4 -P "$JOBS" "$tree/scripts/checkpatch.pl" --no-tree --strict \
-		--quiet --terse --no-summary --show-types --typedefsfile scripts/lint/types -f 2>&1 |
-		grep -vEf <(grep -v '^#' scripts/lint/exempt) || true
+		--quiet --terse --no-summary --show-types --typedefsfile "$scratch/types" -f \
+		&>"$scratch/checkpatch" || [ -s "$scratch/checkpatch" ] || return
+	awk -f scripts/lint/exempt.awk "${fixed[@]}" "$scratch/checkpatch"
 }
 
 run_kernel_doc() {
@@ -36,46 +42,58 @@ run_shellcheck() {
 	matching '\.sh$|^\.ci/run$' | xargs -r shellcheck --external-sources --format=gcc
 }
 
-# compile VARIANT REGEX MAKE_ARG...: the objects of the matching files. What has
-# passed is not compiled again, so a finding must leave no object behind.
+# compile REGEX MAKE_ARG...: the objects of the matching files, with W=1.
 compile() {
-	local objects status=0
+	local objects
 
-	mapfile -t objects < <(matching "$2" | grep -v ^compat/ | sed 's/c$/o/')
-	[ ${#objects[@]} != 0 ] || return 0
-	open_stage "$1"
-	"${KMAKE[@]}" -k M="$STAGE" IBA_EXTRAS="$(extras)" "${@:3}" "${objects[@]}" || status=$?
-	close_stage
-	return $status
-}
-
-extras() {
-	local dir
-
-	for dir in softhca samples kunit; do
-		[ ! -e $dir/Kbuild ] || printf '%s ' $dir
-	done
+	mapfile -t objects < <(matching "$1" | grep -vE '^(compat|scripts|docs)/' | sed 's/c$/o/')
+	[ ${#objects[@]} = 0 ] || make_objects "${@:2}" "${objects[@]}"
 }
 
 run_warnings() {
-	compile lint '\.c$' W=1 KCFLAGS=-Werror
+	compile '\.c$'
 }
 
+# Debian 12's sparse is too old for the headers of later kernels.
 run_sparse() {
-	use_kernel stock-6.1
-	compile lint '^(gsi|pool|wheel|fifo|softhca|samples)/.*\.c$' W=1 KCFLAGS=-Werror C=1 CF=-Wsparse-error
+	use_kernel "$SPARSE_KERNEL"
+	cp scripts/lint/sparse_control.c "$scratch"
+	"${KMAKE[@]}" M="$scratch" obj-m=sparse_control.o C=2 sparse_control.o &>"$scratch/sparse"
+	grep -q 'sparse_control.c.*different base types' "$scratch/sparse" ||
+		die "sparse cannot check code for $KERNEL_NAME: $(head -n 5 "$scratch/sparse")"
+	compile '^(gsi|pool|wheel|fifo|softhca|samples)/.*\.c$' C=2
+}
+
+# Each public header compiles alone, as a consumer has it: without compat.h.
+run_headers() {
+	local header objects=()
+
+	for header in $(matching '^include/iba/.*\.h$'); do
+		header=$(basename "$header" .h)
+		echo "#include <iba/$header.h>" >"$scratch/$header.c"
+		objects+=("$header.o")
+	done
+	[ ${#objects[@]} = 0 ] || "${KMAKE[@]}" M="$scratch" obj-m="${objects[*]}" W=1 \
+		KCPPFLAGS="-I$scratch/include" "${objects[@]}"
 }
 
 cd "$TOP"
 need perl python3 sparse shellcheck
-mapfile -t files < <(find "${@:-.}" -name .git -prune -o -type f ! -name '*.mod.c' ! -name probes.h -print |
-	sed "s|^\./||; s|^$TOP/||" | sort)
-[ ${#files[@]} != 0 ] || die "nothing to check in: $*"
-use_kernel uml-6.12
+for path; do
+	[ -e "$path" ] || die "there is no $path in $TOP"
+done
+mapfile -t files < <(find "${@:-.}" -name .git -prune -o -type f ! -name '*.mod.c' ! -name probes.h -print0 |
+	xargs -0 realpath --relative-to=. | sort)
+use_kernel "${KERNEL:-uml-6.12}"
+"$TOP/scripts/kernel.sh" "${SPARSE_KERNEL:=stock-6.1}" >/dev/null
 tree=$KERNEL_DIR/build/source
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+touch "$scratch/Kbuild"
+ln -s "$TOP/include" "$scratch"
 
 failed=()
-for check in checkpatch kernel_doc shellcheck warnings sparse; do
+for check in checkpatch kernel_doc shellcheck warnings headers sparse; do
 	say "$check"
 	quiet "run_$check" || failed+=("$check")
 done

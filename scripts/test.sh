@@ -46,7 +46,7 @@ run_guest() {
 }
 
 run_kunit() {
-	local names suites sources extras= support=
+	local names suites sources extras='' support=''
 
 	names=$(select_tests _test.c "$TOP"/kunit/*_test.c)
 	mapfile -t suites <<<"$names"

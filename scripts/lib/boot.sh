@@ -68,6 +68,7 @@ new_run() {
 	runs=$(checkout_cache)/runs
 	mkdir -p "$runs"
 	find "$runs" -mindepth 1 -maxdepth 1 -mtime +1 -exec rm -rf {} +
+	# shellcheck disable=SC2034
 	RUN=$(mktemp -d "$runs/$(date +%H%M%S)-XXX")
 }
 

@@ -9,8 +9,8 @@ use_kernel() {
 	KERNEL_NAME=$1
 	KERNEL_DIR=$("$TOP/scripts/kernel.sh" "$1")
 	[ ! -e "$KERNEL_DIR/target" ] || mapfile -t target <"$KERNEL_DIR/target"
-	# BTF is of no use in a guest, and would need pahole.
-	KMAKE=(pmake -s -C "$KERNEL_DIR/build" "${target[@]}" CONFIG_DEBUG_INFO_BTF_MODULES=)
+	# Debug information slows the build, and BTF would need pahole.
+	KMAKE=(pmake -s -C "$KERNEL_DIR/build" "${target[@]}" CONFIG_DEBUG_INFO= CONFIG_DEBUG_INFO_BTF_MODULES=)
 }
 
 kernel_has() {
@@ -41,6 +41,7 @@ open_stage() {
 	flock 8
 	mirror "$TOP" "$STAGE"
 	if [ ! -e "$TOP/gsi/main.c" ]; then
+		# shellcheck source=/dev/null
 		. "$CACHE/stand-in-main.sh"
 	else
 		rm -rf "$STAGE/crutch"
@@ -66,7 +67,7 @@ test_modules() {
 # make_modules DIR EXTRAS TEST_MODULES [MAKE_ARG...]: build iba_gsi, the extra
 # directories and those modules of kunit/, and copy them all into DIR.
 make_modules() {
-	local dir=$1 modules=$3 extra extras= module
+	local dir=$1 modules=$3 extra extras='' module
 
 	for extra in $2 ${modules:+kunit}; do
 		[ ! -e "$TOP/$extra/Kbuild" ] || extras+="$extra "
@@ -97,4 +98,19 @@ modules_for_scripts() {
 		modules+=iba_test_support
 	fi
 	make_modules "$dir" "softhca samples" "$modules"
+}
+
+# make_objects MAKE_ARG|OBJECT...: compile with W=1. A warning is an error, so
+# that it leaves no object behind to hide it from the next run.
+make_objects() {
+	local extra extras=() status=0
+
+	for extra in softhca samples kunit; do
+		[ ! -e "$TOP/$extra/Kbuild" ] || extras+=("$extra")
+	done
+	open_stage warnings
+	"${KMAKE[@]}" -k M="$STAGE" IBA_EXTRAS="${extras[*]}" W=1 KCFLAGS=-Werror "$@" 2>&1 |
+		sed -E "/^make.*(not remade|\*\*\*.*Error)/d; s|$STAGE/||g" || status=$?
+	close_stage
+	return $status
 }

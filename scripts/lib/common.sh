@@ -65,3 +65,16 @@ checkout_cache() {
 pmake() {
 	make -j"$JOBS" "$@"
 }
+
+# copy_sources DIR: the checkout as it is now, less what .gitignore names. It
+# need not be a git repository.
+copy_sources() {
+	local index
+
+	index=$(mktemp -d)
+	git init -q --bare "$index"
+	mkdir -p "$1"
+	git --git-dir="$index" -C "$TOP" --work-tree=. ls-files -z --others --exclude-standard |
+		tar -C "$TOP" --null -T - -cf - | tar -C "$1" -xf -
+	rm -rf "$index"
+}
