@@ -115,7 +115,7 @@ boot() (
 	local dir=$1 IBA_MODULES=$2 IBA_JOBS=("${@:3}") IBA_TOP=$TOP IBA_OUT=$1/out guest
 	local IBA_KERNEL=$KERNEL_NAME IBA_VERBOSE=${IBA_VERBOSE-1} PARAMS=${PARAMS-} options
 
-	read -ra options <<<"loglevel=5 printk.devkmsg=on oops=panic kunit.enable=1 ${CASE:+kunit.filter_glob=*.$CASE} ${BOOT_ARGS-}"
+	read -ra options <<<"loglevel=5 printk.devkmsg=on oops=panic kunit.enable=1 kunit.autorun=1 ${CASE:+kunit.filter_glob=*.$CASE} ${BOOT_ARGS-}"
 	mkdir -p "$IBA_OUT" "$dir/root"
 	cp "$TOP/scripts/guest/init.sh" "$dir/init"
 	declare -p IBA_MODULES IBA_JOBS IBA_TOP IBA_OUT IBA_KERNEL IBA_VERBOSE PARAMS \
