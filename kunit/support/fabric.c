@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The rig's fabric, and a tap on its wire.
+ */
+#include <linux/export.h>
+
+#include "rig.h"
+
+static void rig_destroy(void *arg)
+{
+	struct iba_rig *rig = arg;
+	unsigned int i;
+
+	if (rig->fabric)
+		iba_softhca_destroy(rig->fabric);
+	for (i = 0; i < IBA_RIG_KEPT; i++)
+		kfree(rig->packets[i]);
+}
+
+struct iba_rig *iba_rig_create(struct kunit *test, unsigned int nodes,
+			       const struct iba_softhca_node_config *configs)
+{
+	struct iba_rig *rig = kunit_kzalloc(test, sizeof(*rig), GFP_KERNEL);
+	struct iba_softhca_fabric *fabric;
+	unsigned int node, port;
+
+	KUNIT_ASSERT_NOT_NULL(test, rig);
+	rig->test = test;
+	KUNIT_ASSERT_EQ(test, kunit_add_action(test, rig_destroy, rig), 0);
+	if (!nodes)
+		return rig;
+
+	fabric = iba_softhca_create(nodes, configs);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, fabric);
+	rig->fabric = fabric;
+	iba_softhca_bring_up(fabric);
+	for (node = 0; node < nodes; node++)
+		for (port = 1; port == 1 || (configs && port <= configs[node].ports); port++)
+			iba_rig_wait_port(rig, iba_softhca_port(fabric, node, port), true);
+	return rig;
+}
+EXPORT_SYMBOL_GPL(iba_rig_create);
+
+struct iba_softhca_port *iba_rig_port(struct iba_rig *rig, unsigned int node)
+{
+	return iba_softhca_port(rig->fabric, node, 1);
+}
+EXPORT_SYMBOL_GPL(iba_rig_port);
+
+u64 iba_rig_guid(struct iba_rig *rig, unsigned int node)
+{
+	return iba_softhca_port_guid(iba_rig_port(rig, node));
+}
+EXPORT_SYMBOL_GPL(iba_rig_guid);
+
+static u32 port_lid(struct iba_softhca_port *port)
+{
+	struct iba_softhca_port_config config;
+
+	iba_softhca_get_config(port, &config);
+	return config.lid;
+}
+
+u32 iba_rig_lid(struct iba_rig *rig, unsigned int node)
+{
+	return port_lid(iba_rig_port(rig, node));
+}
+EXPORT_SYMBOL_GPL(iba_rig_lid);
+
+static bool seen_as(struct iba_softhca_port *port, bool active)
+{
+	struct iba_gsi_port_info info;
+
+	if (iba_gsi_query_port(iba_softhca_port_guid(port), &info, sizeof(info)) != FSUCCESS ||
+	    info.state != IBA_GSI_PORT_ACTIVE)
+		return !active;
+	return active && info.lid == port_lid(port);
+}
+
+void iba_rig_wait_port(struct iba_rig *rig, struct iba_softhca_port *port, bool active)
+{
+	KUNIT_ASSERT_TRUE_MSG(rig->test, iba_test_wait(seen_as(port, active)),
+			      "port %llx never went %s", iba_softhca_port_guid(port),
+			      active ? "up" : "down");
+}
+EXPORT_SYMBOL_GPL(iba_rig_wait_port);
+
+static struct iba_rig_packet *packet_copy(const struct iba_softhca_packet *wire)
+{
+	struct iba_rig_packet *packet = kzalloc(struct_size(packet, bytes, wire->len), GFP_ATOMIC);
+
+	if (!packet)
+		return NULL;
+	packet->wire = *wire;
+	packet->wire.data = memcpy(packet->bytes, wire->data, wire->len);
+	memcpy(&packet->common, wire->data, min_t(size_t, wire->len, sizeof(packet->common)));
+	BSWAP_MAD_HEADER((MAD *)&packet->common);
+	return packet;
+}
+
+static enum iba_softhca_verdict tap_hook(void *context, struct iba_softhca_packet *wire)
+{
+	struct iba_rig *rig = context;
+	unsigned int index = atomic_read(&rig->tapped);
+	enum iba_softhca_verdict verdict = IBA_SOFTHCA_PASS;
+
+	if (index < IBA_RIG_KEPT)
+		rig->packets[index] = packet_copy(wire);
+	if (rig->hook)
+		verdict = rig->hook(rig->hook_context, wire);
+	atomic_inc_return_release(&rig->tapped);
+	return verdict;
+}
+
+void iba_rig_tap(struct iba_rig *rig, iba_softhca_hook_fn hook, void *context)
+{
+	iba_softhca_set_hook(rig->fabric, NULL, NULL);
+	rig->hook = hook;
+	rig->hook_context = context;
+	iba_softhca_set_hook(rig->fabric, tap_hook, rig);
+}
+EXPORT_SYMBOL_GPL(iba_rig_tap);
+
+const struct iba_rig_packet *iba_rig_packet(struct iba_rig *rig, unsigned int index)
+{
+	KUNIT_ASSERT_LT(rig->test, index, IBA_RIG_KEPT);
+	KUNIT_ASSERT_TRUE_MSG(rig->test, iba_test_wait(atomic_read_acquire(&rig->tapped) > index),
+			      "packet %u was never sent", index);
+	KUNIT_ASSERT_NOT_NULL(rig->test, rig->packets[index]);
+	return rig->packets[index];
+}
+EXPORT_SYMBOL_GPL(iba_rig_packet);
+
+int iba_rig_inject(struct iba_rig *rig, unsigned int node, u32 slid,
+		   const struct iba_rig_class *class, const struct iba_rig_mad *mad)
+{
+	struct iba_softhca_packet packet = {
+		.slid = slid,
+		.sl = mad->sl,
+		.len = iba_rig_mad_length(class, mad),
+	};
+	int err;
+
+	packet.data = kmalloc(packet.len, GFP_ATOMIC);
+	if (!packet.data)
+		return -ENOMEM;
+	iba_rig_mad_write(packet.data, class, mad);
+	BSWAP_MAD_HEADER(packet.data);
+	err = iba_softhca_inject(iba_rig_port(rig, node), &packet);
+	kfree(packet.data);
+	return err;
+}
+EXPORT_SYMBOL_GPL(iba_rig_inject);

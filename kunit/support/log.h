@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What the rig's consumers and peers share.
+ */
+#ifndef IBA_KUNIT_LOG_H
+#define IBA_KUNIT_LOG_H
+
+#include "rig.h"
+
+struct iba_rig_message *iba_rig_message_alloc(u32 length);
+void iba_rig_message_check(struct iba_rig_message *message, const struct iba_rig_class *class);
+void iba_rig_log_add(struct iba_rig_log *log, struct iba_rig_message *message);
+void iba_rig_log_free(struct iba_rig_log *log);
+struct iba_rig_mad iba_rig_reply_to(const struct iba_rig_message *request, bool rmpp, u32 length);
+
+#endif /* IBA_KUNIT_LOG_H */
