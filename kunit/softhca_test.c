@@ -156,10 +156,11 @@ static struct iba_softhca_counters counters_of(const struct end *end)
 }
 
 #define EXPECT_COUNT(counter, n) do {					\
-	int __n = (n);							\
+	const atomic_t *count = (counter);				\
+	int wanted = (n);						\
 									\
-	iba_test_wait(atomic_read_acquire(counter) >= __n);		\
-	KUNIT_EXPECT_EQ(test, atomic_read(counter), __n);		\
+	iba_test_wait(atomic_read_acquire(count) >= wanted);		\
+	KUNIT_EXPECT_EQ(test, atomic_read(count), wanted);		\
 } while (0)
 
 /* Two nodes, with an end on the last port of each: LIDs 1 and 2 if they have one port. */

@@ -7,42 +7,76 @@
 
 static struct dentry *softhca_debugfs;
 
-static void faults_read(struct iba_softhca_fabric *fabric, struct iba_softhca_faults *faults)
-{
-	spin_lock_irq(&fabric->lock);
-	*faults = fabric->faults;
-	spin_unlock_irq(&fabric->lock);
-}
-
 /* Keeps two writers of different knobs from undoing each other. */
 static DEFINE_MUTEX(faults_mutex);
 
-#define DEFINE_FAULT_KNOB(field)						\
-static int field##_get(void *fabric, u64 *value)				\
-{										\
-	struct iba_softhca_faults faults;					\
-										\
-	faults_read(fabric, &faults);						\
-	*value = faults.field;							\
-	return 0;								\
-}										\
-										\
-static int field##_set(void *fabric, u64 value)					\
-{										\
-	struct iba_softhca_faults faults;					\
-	int err;								\
-										\
-	mutex_lock(&faults_mutex);						\
-	faults_read(fabric, &faults);						\
-	faults.field = value;							\
-	err = faults.field == value ? iba_softhca_set_faults(fabric, &faults) :	\
-				      -EINVAL;					\
-	mutex_unlock(&faults_mutex);						\
-	return err;								\
-}										\
+static struct iba_softhca_faults faults_read(struct iba_softhca_fabric *fabric)
+{
+	struct iba_softhca_faults faults;
+
+	spin_lock_irq(&fabric->lock);
+	faults = fabric->faults;
+	spin_unlock_irq(&fabric->lock);
+	return faults;
+}
+
+static int faults_change(struct iba_softhca_fabric *fabric, size_t offset, const void *value,
+			 size_t size)
+{
+	struct iba_softhca_faults faults;
+	int err;
+
+	mutex_lock(&faults_mutex);
+	faults = faults_read(fabric);
+	memcpy((void *)&faults + offset, value, size);
+	err = iba_softhca_set_faults(fabric, &faults);
+	mutex_unlock(&faults_mutex);
+	return err;
+}
+
+static int seed_get(void *fabric, u64 *value)
+{
+	*value = faults_read(fabric).seed;
+	return 0;
+}
+
+static int seed_set(void *fabric, u64 value)
+{
+	return faults_change(fabric, offsetof(struct iba_softhca_faults, seed), &value,
+			     sizeof(value));
+}
+DEFINE_DEBUGFS_ATTRIBUTE(seed_fops, seed_get, seed_set, "%llu\n");
+
+static int knob_get(void *fabric, size_t offset, u64 *value)
+{
+	struct iba_softhca_faults faults = faults_read(fabric);
+
+	*value = *(u32 *)((void *)&faults + offset);
+	return 0;
+}
+
+static int knob_set(void *fabric, size_t offset, u64 value)
+{
+	u32 narrow = value;
+
+	return narrow == value ? faults_change(fabric, offset, &narrow, sizeof(narrow)) : -EINVAL;
+}
+
+/* For the 32-bit fields. */
+#define DEFINE_FAULT_KNOB(field)							\
+static const size_t field##_offset = offsetof(struct iba_softhca_faults, field);	\
+											\
+static int field##_get(void *fabric, u64 *value)					\
+{											\
+	return knob_get(fabric, field##_offset, value);					\
+}											\
+											\
+static int field##_set(void *fabric, u64 value)						\
+{											\
+	return knob_set(fabric, field##_offset, value);					\
+}											\
 DEFINE_DEBUGFS_ATTRIBUTE(field##_fops, field##_get, field##_set, "%llu\n")
 
-DEFINE_FAULT_KNOB(seed);
 DEFINE_FAULT_KNOB(loss_ppm);
 DEFINE_FAULT_KNOB(duplicate_ppm);
 DEFINE_FAULT_KNOB(reorder_ppm);

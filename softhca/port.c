@@ -94,9 +94,10 @@ void softhca_port_set_state(struct iba_softhca_port *port, enum ib_port_state st
 void softhca_port_update_link(struct iba_softhca_port *port)
 {
 	bool up = port->node->ibdev && !port->cable_cut;
+	bool was_up = port->end.state != IB_PORT_DOWN;
 	enum ib_port_state state = up ? IB_PORT_INIT : IB_PORT_DOWN;
 
-	if (up != (port->end.state != IB_PORT_DOWN)) {
+	if (up != was_up) {
 		softhca_port_set_state(port, state);
 		/* An InfiniBand switch never links up with an Omni-Path port. */
 		if (!port->node->opa) {

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef IBA_TEST_SYSTEM_H
+#define IBA_TEST_SYSTEM_H
+
+#include <linux/printk.h>
+
+#include <iba/gsi.h>
+
+/* Long enough for a loaded machine: a test that passes never waits this long. */
+#define SYSTEM_TIMEOUT_MS	30000
+
+/* A command's port, and the numbers that follow it on the line. */
+struct system_args {
+	struct iba_gsi_port_info port;
+	u32 n[3];
+};
+
+/* Gives 0, or -EINVAL after a line that says what differed. */
+#define system_expect(value, expected) \
+	system_compare(#value, value, expected, __func__, __LINE__)
+
+static inline int system_compare(const char *what, s64 value, s64 expected, const char *func,
+				 int line)
+{
+	if (value == expected)
+		return 0;
+	pr_err("%s:%d: %s is %lld, not %lld\n", func, line, what, value, expected);
+	return -EINVAL;
+}
+
+/* ibaccess.c */
+int system_add_services(const struct system_args *args);
+int system_read_services(const struct system_args *args);
+int system_no_such_node(const struct system_args *args);
+
+/* neighbours.c */
+int system_ask_ib_sa(const struct system_args *args);
+int system_ask_ib_cm(const struct system_args *args);
+int system_register(const struct system_args *args);
+void system_register_exit(void);
+
+/* sa.c */
+int system_serve_table(const struct system_args *args);
+int system_fetch_by_gid(const struct system_args *args);
+int system_send_reports(const struct system_args *args);
+void system_serve_exit(void);
+
+#endif /* IBA_TEST_SYSTEM_H */

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# What "make demo" runs in its guest.
+
+# shellcheck source=scripts/system/lib.sh
+. "$IBA_TOP/scripts/system/lib.sh"
+set -e
+
+step() {
+	printf '\n== %s\n' "$*"
+}
+
+echo demo >/proc/sys/kernel/hostname
+
+step "Loading a software fabric of 8 nodes, and iba_gsi, on Linux $(uname -r)"
+load ib_umad
+load iba_softhca nodes=8
+load iba_gsi oui=0x001405 # ibping's
+
+step "Starting OpenSM on node 0"
+start_opensm 0
+sminfo -C softhca1
+
+step "The module sa_query, on node 1, fetches the table of nodes"
+query_nodes 1
+log | grep ^sa_query:
+
+step "The module ping_agent, on node 2, answers ibping from node 3"
+load ping_agent
+ibping -C softhca3 -c 3 "$(lid 2)" | tee /tmp/ibping
+grep -q ' 3 received' /tmp/ibping
+
+step "The module fabric_watch, on node 1, sees node 5's cable pulled and put back"
+forget_log
+load fabric_watch port_guid="$(guid 1)"
+await_log subscribed
+set_link 5 0
+await_log 'out of service'
+set_link 5 1
+await_log 'is in service'
+log | grep ^fabric_watch:
+
+step "iba_gsi's registrations, from $DEBUGFS/iba_gsi"
+cat $DEBUGFS/iba_gsi/registrations
+rmmod fabric_watch

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# The sample fabric_watch on node 1, against OpenSM.
+
+# shellcheck source=scripts/system/lib.sh
+. "$IBA_TOP/scripts/system/lib.sh"
+
+# Errors, information and debugging; and so patient that it never repeats a Report.
+OPENSM_OPTIONS=(-D 0x0b --timeout 20000)
+
+subscriptions() {
+	saquery -C softhca3 -t 60000 InformInfoRecord | grep -c 'InformInfoRecord dump'
+}
+
+subscribes() {
+	forget_log
+	load fabric_watch port_guid="$(guid 1)" && await_log 'fabric_watch: subscribed' &&
+		same "$(subscriptions)" 1
+}
+
+all_acknowledged() {
+	[ "$(grep -c 'Received Report Response' "$OPENSM_LOG")" = "$(count_logged 'fabric_watch: trap')" ]
+}
+
+link_flap_is_reported() {
+	local gid=fe80::200:1:0:301
+
+	set_link 3 0 && await_log "trap 65 .* $gid is out of service" &&
+		set_link 3 1 && await_log "trap 64 .* $gid is in service" &&
+		logged 'trap 128 .* link' && wait_until $PATIENCE all_acknowledged
+}
+
+own_link_is_reported() {
+	forget_log
+	set_link 1 0 && await_log 'softhca1 port 1: down' &&
+		set_link 1 1 && await_log 'softhca1 port 1: up' && await_log subscribed
+}
+
+# restart_is_followed NODE
+restart_is_followed() {
+	kill_opensm
+	forget_log
+	start_opensm "$1" "${OPENSM_OPTIONS[@]}" && await_log subscribed && link_flap_is_reported
+}
+
+storm_is_damped() {
+	forget_log
+	ask send_reports "$(guid 2)" "$(lid 1)" 10000 129 &&
+		ask send_reports "$(guid 2)" "$(lid 1)" 1 130 &&
+		same "$(count_logged 'trap 129 from lid [0-9]+:')" 10 &&
+		same "$(count_logged 'trap 130 from lid [0-9]+:')" 1
+}
+
+storm_is_forgotten() {
+	await_log 'trap 129 .* quiet again: 9990 more' &&
+		ask send_reports "$(guid 2)" "$(lid 1)" 1 129 &&
+		same "$(count_logged 'trap 129 from lid [0-9]+:')" 11
+}
+
+unsubscribes() {
+	rmmod fabric_watch && same "$(subscriptions)" 0
+}
+
+load ib_umad && load iba_softhca nodes=4 && load iba_test_system &&
+	start_opensm 0 "${OPENSM_OPTIONS[@]}" || exit
+
+check "it subscribes" subscribes
+check "a link going down and up is printed and acknowledged" link_flap_is_reported
+check "its own port's events are printed" own_link_is_reported
+check "it subscribes again when OpenSM restarts" restart_is_followed 0
+check "it subscribes again when OpenSM moves" restart_is_followed 2
+check "10 of 10,000 equal notices are printed, and a different one" storm_is_damped
+check "a notice is printed again after 5 quiet seconds" storm_is_forgotten
+check "it unsubscribes" unsubscribes
