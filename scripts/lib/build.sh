@@ -40,12 +40,6 @@ open_stage() {
 	exec 8>"$STAGE.lock"
 	flock 8
 	mirror "$TOP" "$STAGE"
-	if [ ! -e "$TOP/gsi/main.c" ]; then
-		# shellcheck source=/dev/null
-		. "$CACHE/stand-in-main.sh"
-	else
-		rm -rf "$STAGE/crutch"
-	fi
 }
 
 close_stage() {
