@@ -28,9 +28,10 @@ run_checkpatch() {
 	# Without the names of the types, it takes their pointers for products.
 	perl -ne 'print map "$_\n", /(\w+)[,;]/g if /^(typedef [^(]*|\} .*);/' include/iba/*.h |
 		sort -r >"$scratch/types"
-	matching '\.[ch]$' | xargs -r -n 4 -P "$JOBS" "$tree/scripts/checkpatch.pl" --no-tree --strict \
-		--quiet --terse --no-summary --show-types --typedefsfile "$scratch/types" -f \
-		&>"$scratch/checkpatch" || [ -s "$scratch/checkpatch" ] || return
+	# In a repository it would accept the CamelCase of any header, and leave a file about it.
+	matching '\.[ch]$' | GIT_DIR=$scratch/none xargs -r -n 4 -P "$JOBS" "$tree/scripts/checkpatch.pl" \
+		--no-tree --strict --quiet --terse --no-summary --show-types \
+		--typedefsfile "$scratch/types" -f &>"$scratch/checkpatch" || [ -s "$scratch/checkpatch" ] || return
 	awk -f scripts/lint/exempt.awk "${fixed[@]}" "$scratch/checkpatch"
 }
 

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# Choosing tests, running them in guests under RUN, and counting the results.
+
+# select_tests SUFFIX FILE...: the names, less SUFFIX, that FILTER matches.
+select_tests() {
+	local suffix=$1 names=() patterns pattern name found
+
+	shift
+	for name; do
+		[[ $name = */lib.sh ]] || names+=("$(basename "$name" "$suffix")")
+	done
+	IFS=', ' read -ra patterns <<<"${FILTER:-*}"
+	for pattern in "${patterns[@]}"; do
+		found=
+		for name in "${names[@]}"; do
+			# shellcheck disable=SC2053
+			[[ $name = $pattern || $name$suffix = $pattern || $name${suffix%.*} = $pattern ]] || continue
+			echo "$name"
+			found=1
+		done
+		[ -n "$found" ] || die "no test matches '$pattern'; there are: ${names[*]}"
+	done | sort -u
+}
+
+# run_guest NAME JOB...
+run_guest() {
+	local dir=$RUN/$KERNEL_NAME/$1
+
+	shift
+	if [ -n "${V-}" ]; then
+		boot "$dir" "$RUN/$KERNEL_NAME/modules" "$@"
+	else
+		boot "$dir" "$RUN/$KERNEL_NAME/modules" "$@" >/dev/null
+	fi
+	judge "$dir" "$@" >"$dir/results"
+	awk '/^PASS/ { passed[$2 " " $3]++; next } { print }
+		END { for (job in passed) print "ok  ", job, passed[job], "passed" | "sort" }' "$dir/results"
+}
+
+run_kunit() {
+	local names suites sources extras='' support=''
+
+	names=$(select_tests _test.c "$TOP"/kunit/*_test.c)
+	mapfile -t suites <<<"$names"
+	suites=("${suites[@]/%/_test}")
+	sources=("${suites[@]/%/.c}")
+	use_kernel "$1"
+	kernel_has KUNIT || die "the kernel $1 has no KUnit"
+	prepare_guests
+	if (cd "$TOP/kunit" && grep -qE '#include .*(support/|softhca)' "${sources[@]}"); then
+		extras=softhca support=iba_test_support
+	fi
+	make_modules "$RUN/$1/modules" "$extras" "${suites[*]} $support"
+	say "running ${suites[*]} on $1"
+	run_guest kunit "${suites[@]}"
+}
+
+run_system() {
+	local names name scripts=()
+
+	names=$(select_tests .sh "$TOP"/scripts/system/*.sh)
+	for name in $names; do
+		scripts+=("$TOP/scripts/system/$name.sh")
+	done
+	use_kernel "$1"
+	prepare_guests
+	modules_for_scripts "$RUN/$1/modules" "${scripts[@]}"
+	for name in $names; do
+		say "running the system test $name on $1"
+		run_guest "system-$name" "$TOP/scripts/system/$name.sh"
+	done
+}
+
+# lane KIND:KERNEL...: one after the other. One that cannot run is a failure.
+lane() {
+	local step
+
+	for step; do
+		"run_${step%%:*}" "${step#*:}" &
+		wait $! && continue
+		mkdir -p "$RUN/errors/${step//\//_}"
+		echo "FAIL ${step#*:} ${step%%:*}: could not be run" | tee "$RUN/errors/${step//\//_}/results"
+	done
+}
+
+summarize() {
+	rm -f "$RUN"/*/modules/*.ko
+	say "the guests' consoles are in $RUN"
+	awk '{ count[$1] += /^[A-Z]/ } /^FAIL/ { print }
+		END {
+			if (count["SKIP"])
+				print count["SKIP"], "skipped"
+			printf "%d passed, %d failed\n", count["PASS"], count["FAIL"]
+			exit count["FAIL"] || !count["PASS"]
+		}' "$RUN"/*/*/results /dev/null
+}
