@@ -1,21 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * The event queue.
- *
- * Lock order: ->pollers_mutex, ->lock, the wait queues' locks. Wake-ups happen
- * under ->lock, so that none can touch the shared wait queue after closing.
- */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
+/* The event queue: its life, its entries, and waiting for them. */
 #include <linux/export.h>
-#include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/poll.h>
 #include <linux/sched/signal.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
-#include <iba/eq.h>
 
+#include "eq.h"
 #include "internal.h"
 
 union iba_eq_header {
@@ -28,35 +20,6 @@ struct iba_eq_entry {
 	union iba_eq_header header;
 	u32 len;
 	u8 bytes[];
-};
-
-/* The events, or the errors. */
-struct iba_eq_lane {
-	struct list_head entries;
-	u32 queued;
-	u32 lost_untold;
-	unsigned long lost;
-	unsigned long written;
-};
-
-struct iba_eq {
-	spinlock_t lock;		/* guards the members down to ->closed */
-	struct iba_eq_lane events;
-	struct iba_eq_lane errors;
-	unsigned long wakeups;		/* changes whenever a reader should look again */
-	bool closed;
-
-	u32 depth;
-	wait_queue_head_t wait;
-	wait_queue_head_t *shared_wait;
-
-	struct mutex pollers_mutex;	/* guards ->pollers, and is held while they run */
-	struct list_head pollers;
-	struct task_struct *progressing;
-
-	struct kref ref;
-	struct list_head node;
-	char name[32];
 };
 
 static LIST_HEAD(iba_eqs);
@@ -162,24 +125,6 @@ void iba_eq_wake(struct iba_eq *eq)
 }
 EXPORT_SYMBOL(iba_eq_wake);
 
-static int iba_eq_lock_pollers(struct iba_eq *eq)
-{
-	if (READ_ONCE(eq->progressing) == current) {
-		pr_err_ratelimited("event queue \"%s\": refused a call from its own poll object\n",
-				   eq->name);
-		return -EDEADLK;
-	}
-	mutex_lock(&eq->pollers_mutex);
-	return 0;
-}
-
-static void iba_eq_detach(struct iba_eq_poller *poller)
-{
-	list_del(&poller->node);
-	/* Pairs with cmpxchg() in iba_eq_add_poller(), after which ->node is reused. */
-	smp_store_release(&poller->eq, NULL);
-}
-
 /* Returns false if it was closed before. */
 static bool iba_eq_mark_closed(struct iba_eq *eq)
 {
@@ -215,14 +160,12 @@ static void iba_eq_discard(struct iba_eq_lane *lane)
  */
 void iba_eq_close(struct iba_eq *eq)
 {
-	struct iba_eq_poller *poller, *next;
 	bool was_open;
 
 	if (IS_ERR_OR_NULL(eq) || iba_eq_lock_pollers(eq))
 		return;
 	was_open = iba_eq_mark_closed(eq);
-	list_for_each_entry_safe(poller, next, &eq->pollers, node)
-		iba_eq_detach(poller);
+	iba_eq_detach_pollers(eq);
 	mutex_unlock(&eq->pollers_mutex);
 	if (!was_open)
 		return;
@@ -535,85 +478,6 @@ __poll_t iba_eq_poll(struct iba_eq *eq, struct file *file, struct poll_table_str
 	return iba_eq_mask(eq);
 }
 EXPORT_SYMBOL(iba_eq_poll);
-
-/**
- * iba_eq_add_poller() - have every read run a poll object first
- * @eq: the queue
- * @poller: the object, which must last until it is removed or @eq is closed
- *
- * Context: Process context. Sleeps.
- * Return: 0; -EBUSY if it is on a queue already; -EINVAL without a progress
- * function; -ESHUTDOWN; or -EDEADLK from a poll object.
- */
-int iba_eq_add_poller(struct iba_eq *eq, struct iba_eq_poller *poller)
-{
-	int err;
-
-	if (!poller || !poller->progress)
-		return -EINVAL;
-	err = iba_eq_lock_pollers(eq);
-	if (err)
-		return err;
-
-	if (READ_ONCE(eq->closed)) {
-		err = -ESHUTDOWN;
-	} else if (cmpxchg(&poller->eq, NULL, eq)) {
-		err = -EBUSY;
-	} else {
-		list_add_tail(&poller->node, &eq->pollers);
-		iba_eq_wake(eq);
-	}
-	mutex_unlock(&eq->pollers_mutex);
-	return err;
-}
-EXPORT_SYMBOL(iba_eq_add_poller);
-
-/**
- * iba_eq_remove_poller() - remove a poll object, waiting for a run under way
- * @eq: the queue
- * @poller: the object
- *
- * Context: Process context. Sleeps.
- * Return: 0; -ENOENT if it is not on @eq, as after closing; or -EDEADLK from a
- * poll object.
- */
-int iba_eq_remove_poller(struct iba_eq *eq, struct iba_eq_poller *poller)
-{
-	int err = iba_eq_lock_pollers(eq);
-
-	if (err)
-		return err;
-	if (poller && READ_ONCE(poller->eq) == eq)
-		iba_eq_detach(poller);
-	else
-		err = -ENOENT;
-	mutex_unlock(&eq->pollers_mutex);
-	return err;
-}
-EXPORT_SYMBOL(iba_eq_remove_poller);
-
-/**
- * iba_eq_progress() - run each poll object once, oldest first
- * @eq: the queue
- *
- * Context: Process context. Sleeps.
- * Return: 0, or -EDEADLK from a poll object.
- */
-int iba_eq_progress(struct iba_eq *eq)
-{
-	struct iba_eq_poller *poller;
-	int err = iba_eq_lock_pollers(eq);
-
-	if (err)
-		return err;
-	WRITE_ONCE(eq->progressing, current);
-	list_for_each_entry(poller, &eq->pollers, node)
-		poller->progress(poller, eq);
-	WRITE_ONCE(eq->progressing, NULL);
-	mutex_unlock(&eq->pollers_mutex);
-	return 0;
-}
-EXPORT_SYMBOL(iba_eq_progress);
 
 static void iba_eq_show_lane(struct seq_file *m, const char *what, const struct iba_eq_lane *lane)
 {

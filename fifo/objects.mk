@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-iba_gsi-y += fifo/eq.o fifo/ring.o
+iba_gsi-y += fifo/eq.o fifo/poller.o fifo/ring.o
