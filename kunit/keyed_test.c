@@ -217,7 +217,7 @@ static u64 slow_renewal(u64 key, u32 count, void *context)
 {
 	atomic_inc(&fixture->inside);
 	atomic_inc(&fixture->calls);
-	udelay(200);
+	iba_test_busy(200);
 	atomic_dec(&fixture->inside);
 	return iba_wheel_now();
 }

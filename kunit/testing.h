@@ -27,6 +27,12 @@
 	__met;									\
 })
 
+/* Keep the CPU busy, as a slow callback would. Any context. */
+static inline void iba_test_busy(unsigned int us)
+{
+	udelay(us);
+}
+
 /* Calls a function over and over from a real timer interrupt. */
 struct iba_test_irq {
 	struct hrtimer timer;

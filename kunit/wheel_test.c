@@ -292,7 +292,7 @@ static void probe_greedy(struct iba_timer *timer)
 	struct probe *p = probe_record(timer);
 
 	atomic_inc(&p->f->inside);
-	udelay(100);
+	iba_test_busy(100);
 	iba_timer_arm(timer, 0);
 	atomic_dec(&p->f->inside);
 }
@@ -402,7 +402,7 @@ static void every_arming_ends_once_from_any_context(struct kunit *test)
 
 static void probe_slow(struct iba_timer *timer)
 {
-	udelay(10);
+	iba_test_busy(10);
 	probe_record(timer);
 }
 
