@@ -282,3 +282,15 @@ void iba_rig_send_or_abort(struct iba_rig_consumer *consumer, const struct iba_r
 	IBA_RIG_ASSERT_OK(consumer->rig->test, post_or_put(consumer, dgrm));
 }
 EXPORT_SYMBOL_GPL(iba_rig_send_or_abort);
+
+/* Waits for room, so that a burst cannot overrun the port. */
+void iba_rig_arrive_or_abort(struct iba_rig_consumer *consumer, const struct iba_rig_mad *mad)
+{
+	struct iba_rig *rig = consumer->rig;
+	int err;
+
+	(void)iba_test_wait((err = iba_rig_inject(rig, mad->from, IBA_RIG_FAR_LID, &consumer->class,
+						  mad)) != -ENOBUFS);
+	KUNIT_ASSERT_EQ(rig->test, err, 0);
+}
+EXPORT_SYMBOL_GPL(iba_rig_arrive_or_abort);

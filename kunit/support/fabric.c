@@ -4,7 +4,7 @@
  */
 #include <linux/export.h>
 
-#include "rig.h"
+#include "log.h"
 
 static void rig_destroy(void *arg)
 {
@@ -26,6 +26,7 @@ struct iba_rig *iba_rig_create(struct kunit *test, unsigned int nodes,
 
 	KUNIT_ASSERT_NOT_NULL(test, rig);
 	rig->test = test;
+	iba_rig_observe(rig);
 	KUNIT_ASSERT_EQ(test, kunit_add_action(test, rig_destroy, rig), 0);
 	if (!nodes)
 		return rig;
@@ -151,3 +152,29 @@ int iba_rig_inject(struct iba_rig *rig, unsigned int node, u32 slid,
 	return err;
 }
 EXPORT_SYMBOL_GPL(iba_rig_inject);
+
+void iba_rig_response_init(struct iba_rig_response *response,
+			   const struct iba_softhca_packet *request, u16 status)
+{
+	struct ib_mad_hdr *hdr = (struct ib_mad_hdr *)response->bytes;
+
+	response->wire = *request;
+	swap(response->wire.slid, response->wire.dlid);
+	swap(response->wire.src_qp, response->wire.dest_qp);
+	swap(response->wire.grh.sgid, response->wire.grh.dgid);
+	response->wire.data = response->bytes;
+	response->wire.len = sizeof(response->bytes);
+	memcpy_and_pad(response->bytes, sizeof(response->bytes), request->data, request->len, 0);
+	hdr->method = iba_rig_response_method(hdr->method);
+	hdr->status = cpu_to_be16(status);
+}
+EXPORT_SYMBOL_GPL(iba_rig_response_init);
+
+int iba_rig_answer(const struct iba_softhca_packet *request, u16 status)
+{
+	struct iba_rig_response response;
+
+	iba_rig_response_init(&response, request, status);
+	return iba_softhca_inject(request->from, &response.wire);
+}
+EXPORT_SYMBOL_GPL(iba_rig_answer);

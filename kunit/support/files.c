@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * iba_gsi's counters, debugfs files and parameters, from inside the kernel.
+ * iba_gsi's debugfs files and parameters, from inside the kernel.
  */
 #include <linux/export.h>
 #include <linux/file.h>
@@ -19,16 +19,6 @@ struct saved_param {
 	const char *name;
 	const char *value;
 };
-
-u64 iba_rig_counter(struct kunit *test, const char *name)
-{
-	u64 value = 0;
-
-	KUNIT_EXPECT_EQ_MSG(test, iba_gsi_read_counter(name, &value), FSUCCESS,
-			    "there is no counter %s", name);
-	return value;
-}
-EXPORT_SYMBOL_GPL(iba_rig_counter);
 
 /* Through a mount of its own: a kernel thread may not see the guest's. */
 static struct file *open_in(const char *fs, const char *dir, const char *name, int flags)

@@ -78,6 +78,10 @@ void iba_rig_mad_write(void *buffer, const struct iba_rig_class *class,
 	out->common.AttributeModifier = mad->seed;
 	if (mad->rmpp)
 		out->RmppHdr.RmppFlags.s.Active = 1;
+	if (mad->segment) {
+		out->RmppHdr = *mad->segment;
+		BSWAP_RMPP_HEADER(&out->RmppHdr);
+	}
 	if (class->oui) {
 		vendor->oui[0] = class->oui >> 16;
 		vendor->oui[1] = class->oui >> 8;
@@ -88,20 +92,21 @@ void iba_rig_mad_write(void *buffer, const struct iba_rig_class *class,
 }
 EXPORT_SYMBOL_GPL(iba_rig_mad_write);
 
+u8 iba_rig_response_method(u8 method)
+{
+	if (method == MMTHD_SET)
+		return MMTHD_GET_RESP;
+	return method == MMTHD_TRAP ? MMTHD_TRAP_REPRESS : method | IB_MGMT_METHOD_RESP;
+}
+
 struct iba_rig_mad iba_rig_reply_to(const struct iba_rig_message *request, bool rmpp, u32 length)
 {
 	const MAD_COMMON *hdr = &request->common;
-	u8 method = hdr->mr.AsReg8 | IB_MGMT_METHOD_RESP;
-
-	if (hdr->mr.AsReg8 == MMTHD_SET)
-		method = MMTHD_GET_RESP;
-	else if (hdr->mr.AsReg8 == MMTHD_TRAP)
-		method = MMTHD_TRAP_REPRESS;
 
 	return (struct iba_rig_mad){
 		.tid = hdr->TransactionID,
 		.dlid = request->element.RemoteLID,
-		.method = method,
+		.method = iba_rig_response_method(hdr->mr.AsReg8),
 		.attr_id = hdr->AttributeID,
 		.seed = hdr->AttributeModifier,
 		.length = length,

@@ -35,6 +35,8 @@
 #define IBA_RIG_VENDOR		0x34
 /* The default of iba_gsi's parameter. */
 #define IBA_RIG_OUI		0x00066a
+/* A LID that no port of a small fabric has: silent, unless the test plays it. */
+#define IBA_RIG_FAR_LID		0x309
 /* Messages in a log, and packets in a tap, that are kept. The rest are only counted. */
 #define IBA_RIG_KEPT		512
 
@@ -49,6 +51,7 @@
  * @seed: goes in AttributeModifier, and chooses the data, so any receiver can check it
  * @length: bytes of data after the headers. Default without @rmpp: up to byte 256.
  * @rmpp: set the Active bit
+ * @segment: an RMPP header, in host order, for a packet that is made by hand
  * @opa: use base version 0x80
  * @sl: the service level
  * @timeout_ms: how long a peer waits for a response or an ACK. Default: long.
@@ -64,6 +67,7 @@ struct iba_rig_mad {
 	u32 seed;
 	u32 length;
 	bool rmpp;
+	const RMPP_HEADER *segment;
 	bool opa;
 	u8 sl;
 	u32 timeout_ms;
@@ -144,6 +148,8 @@ struct iba_rig_packet {
  * @packets: the first of them
  * @hook: decides their fate
  * @hook_context: its argument
+ * @counters: those of iba_gsi when the rig was made
+ * @log_start: the kernel log's next record at that time
  */
 struct iba_rig {
 	struct kunit *test;
@@ -152,6 +158,18 @@ struct iba_rig {
 	struct iba_rig_packet *packets[IBA_RIG_KEPT];
 	iba_softhca_hook_fn hook;
 	void *hook_context;
+	u64 *counters;
+	u64 log_start;
+};
+
+/**
+ * struct iba_rig_response - the response of a peer that a test plays itself
+ * @wire: its addresses; from is the port that asked, and so gets it
+ * @bytes: the MAD, in wire order
+ */
+struct iba_rig_response {
+	struct iba_softhca_packet wire;
+	u8 bytes[IB_MAD_BLOCK_SIZE];
 };
 
 /* fabric.c. With no nodes there is no fabric. */
@@ -170,6 +188,11 @@ const struct iba_rig_packet *iba_rig_packet(struct iba_rig *rig, unsigned int in
 /* Makes one MAD arrive at a node from @slid. Any context. */
 int iba_rig_inject(struct iba_rig *rig, unsigned int node, u32 slid,
 		   const struct iba_rig_class *class, const struct iba_rig_mad *mad);
+/* Any context. Makes a plain response that echoes a packet, to be edited and injected. */
+void iba_rig_response_init(struct iba_rig_response *response,
+			   const struct iba_softhca_packet *request, u16 status);
+/* Any context, a hook included. Injects such a response as it is. */
+int iba_rig_answer(const struct iba_softhca_packet *request, u16 status);
 
 /* message.c. All but the last work in any context. */
 void iba_rig_fill(void *data, size_t length, u32 seed);
@@ -199,8 +222,16 @@ struct iba_rig_message *iba_rig_message(struct iba_rig_log *log, unsigned int in
 #define IBA_RIG_ASSERT_OK(test, call) \
 	KUNIT_ASSERT_STREQ(test, iba_fstatus_msg(call), "FSUCCESS")
 
-/* files.c */
+/* observe.c */
 u64 iba_rig_counter(struct kunit *test, const char *name);
+/* How far a counter has moved since the rig was made. */
+u64 iba_rig_counted(struct iba_rig *rig, const char *name);
+/* Waits until that has reached @count, then expects it to be exactly that. */
+void iba_rig_expect_counted(struct iba_rig *rig, const char *name, u64 count);
+/* The kernel's log lines since the rig was made that match a glob, such as "*FBUSY*". */
+unsigned int iba_rig_logged(struct iba_rig *rig, const char *pattern);
+
+/* files.c */
 /* The text of a file in iba_gsi's debugfs directory, up to 64 KiB. */
 char *iba_rig_debugfs(struct kunit *test, const char *name);
 /* Writes a parameter of iba_gsi as a user would, until the test ends. 0 or an errno. */
@@ -316,9 +347,13 @@ FSTATUS iba_rig_send(struct iba_rig_consumer *consumer, const struct iba_rig_mad
 	iba_rig_send_or_abort(consumer, &(struct iba_rig_mad){ __VA_ARGS__ })
 #define iba_rig_peer_post(peer, ...) \
 	iba_rig_peer_send_or_abort(peer, &(struct iba_rig_mad){ __VA_ARGS__ })
+/* The MAD comes from IBA_RIG_FAR_LID, in the class of a consumer, to the node .from. */
+#define iba_rig_arrive(consumer, ...) \
+	iba_rig_arrive_or_abort(consumer, &(struct iba_rig_mad){ __VA_ARGS__ })
 
 struct iba_rig_peer;
 
+void iba_rig_arrive_or_abort(struct iba_rig_consumer *consumer, const struct iba_rig_mad *mad);
 IBT_DGRM_ELEMENT *iba_rig_dgrm_or_abort(struct iba_rig_consumer *consumer,
 					const struct iba_rig_mad *mad);
 void iba_rig_send_or_abort(struct iba_rig_consumer *consumer, const struct iba_rig_mad *mad);

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * What iba_gsi has counted and logged during a test.
+ */
+#include <linux/export.h>
+#include <linux/glob.h>
+#include <linux/kmsg_dump.h>
+
+#include "gsi/stats.h"
+#include "log.h"
+
+#define COUNTER_NAME(id, name, meaning) name,
+
+static const char *const counter_names[] = { IBA_COUNTERS(COUNTER_NAME) };
+
+u64 iba_rig_counter(struct kunit *test, const char *name)
+{
+	u64 value = 0;
+
+	KUNIT_EXPECT_EQ_MSG(test, iba_gsi_read_counter(name, &value), FSUCCESS,
+			    "there is no counter %s", name);
+	return value;
+}
+EXPORT_SYMBOL_GPL(iba_rig_counter);
+
+void iba_rig_observe(struct iba_rig *rig)
+{
+	struct kmsg_dump_iter iter;
+	unsigned int i;
+
+	rig->counters = kunit_kcalloc(rig->test, ARRAY_SIZE(counter_names), sizeof(u64), GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(rig->test, rig->counters);
+	for (i = 0; i < ARRAY_SIZE(counter_names); i++)
+		rig->counters[i] = iba_rig_counter(rig->test, counter_names[i]);
+
+	kmsg_dump_rewind(&iter);
+	rig->log_start = iter.next_seq;
+}
+
+u64 iba_rig_counted(struct iba_rig *rig, const char *name)
+{
+	int i = match_string(counter_names, ARRAY_SIZE(counter_names), name);
+
+	return iba_rig_counter(rig->test, name) - (i < 0 ? 0 : rig->counters[i]);
+}
+EXPORT_SYMBOL_GPL(iba_rig_counted);
+
+void iba_rig_expect_counted(struct iba_rig *rig, const char *name, u64 count)
+{
+	(void)iba_test_wait(iba_rig_counted(rig, name) >= count);
+	KUNIT_EXPECT_EQ_MSG(rig->test, iba_rig_counted(rig, name), count, "%s", name);
+}
+EXPORT_SYMBOL_GPL(iba_rig_expect_counted);
+
+unsigned int iba_rig_logged(struct iba_rig *rig, const char *pattern)
+{
+	struct kmsg_dump_iter iter = { .cur_seq = rig->log_start };
+	unsigned int lines = 0;
+	char line[256];
+	size_t length;
+
+	while (kmsg_dump_get_line(&iter, false, line, sizeof(line) - 1, &length)) {
+		line[length] = '\0';
+		lines += glob_match(pattern, line);
+	}
+	return lines;
+}
+EXPORT_SYMBOL_GPL(iba_rig_logged);
