@@ -228,14 +228,14 @@ static void watch_deregister(void)
 
 static int __init watch_init(void)
 {
-	struct iba_gsi_port_info first = {};
+	struct iba_gsi_port_info port = {};
 	u32 count = 1;
 	int err;
 
-	iba_gsi_query_ports(&first, sizeof(first), &count);
-	port_guid = port_guid ?: first.guid;
-	if (!port_guid) {
-		pr_err("this host has no InfiniBand port\n");
+	iba_gsi_query_ports(&port, sizeof(port), &count);
+	port_guid = port_guid ?: port.guid;
+	if (iba_gsi_query_port(port_guid, &port, sizeof(port)) != FSUCCESS) {
+		pr_err("no such port among %u; port_guid starts with 0x, as in ibstat\n", count);
 		return -ENODEV;
 	}
 

@@ -62,29 +62,32 @@ static FSTATUS print_nodes(IB_HANDLE service, u64 guid)
 
 static int __init sa_query_init(void)
 {
-	struct iba_gsi_port_info first = {};
+	struct iba_gsi_port_info port = {};
 	IB_HANDLE service;
 	FSTATUS status;
 	u32 count = 1;
 
-	iba_gsi_query_ports(&first, sizeof(first), &count);
-	if (!count) {
-		pr_err("this host has no InfiniBand or Omni-Path port\n");
+	iba_gsi_query_ports(&port, sizeof(port), &count);
+	if (iba_gsi_query_port(port_guid ?: port.guid, &port, sizeof(port)) != FSUCCESS) {
+		pr_err("no such port among %u; port_guid starts with 0x, as in ibstat\n", count);
 		return -ENODEV;
+	}
+	if (port.state != IBA_GSI_PORT_ACTIVE) {
+		pr_err("%s port %u is not active\n", port.device, port.port_num);
+		return -ENETDOWN;
 	}
 
 	/* No role, since we only ask. TRUE has iba_gsi reassemble segmented answers. */
 	status = iba_gsi_register_class(MCLASS_SUBN_ADM, IB_SUBN_ADM_CLASS_VERSION,
 					GSI_REGISTER_NONE, TRUE, NULL, NULL, NULL, &service);
 	if (status == FSUCCESS) {
-		status = print_nodes(service, port_guid ?: first.guid);
+		status = print_nodes(service, port.guid);
 		iba_gsi_deregister_class(service);
 	}
 	if (status == FSUCCESS)
 		return 0;
 
-	pr_err("no table from port 0x%016llx: %s\n", port_guid ?: first.guid,
-	       iba_fstatus_msg(status));
+	pr_err("no table from lid %u: %s\n", port.sm_lid, iba_fstatus_msg(status));
 	return status == FTIMEOUT ? -ETIMEDOUT : -EIO;
 }
 module_init(sa_query_init);

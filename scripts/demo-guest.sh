@@ -25,7 +25,7 @@ step "The module sa_query, on node 1, fetches the table of nodes"
 query_nodes 1
 log | grep ^sa_query:
 
-step "The module ping_agent, on node 2, answers ibping from node 3"
+step "ibping on node 3 pings node 2, and the module ping_agent answers"
 load ping_agent
 ibping -C softhca3 -c 3 "$(lid 2)" | tee /tmp/ibping
 grep -q ' 3 received' /tmp/ibping

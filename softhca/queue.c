@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Queue pairs and completion queues, and a packet's way into a receive buffer. */
+#include <linux/poison.h>
 #include <linux/slab.h>
 #include <rdma/opa_addr.h>
 
@@ -425,7 +426,8 @@ static bool port_write_grh(const struct iba_softhca_port *port,
 	if (!port->node->opa || max(packet->slid, packet->dlid) < SOFTHCA_LID_LIMIT)
 		return false;
 
-	memset(grh, 0, sizeof(*grh));
+	/* It leaves the version, traffic class, flow label and length as its stack had them. */
+	memset(grh, POISON_INUSE, sizeof(*grh));
 	grh->hop_limit = 1;
 	softhca_port_gid(port, 0, &grh->dgid);
 	grh->sgid.global.subnet_prefix = grh->dgid.global.subnet_prefix;

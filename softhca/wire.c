@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_hdrs.h>
 #include <rdma/ib_pack.h>
+#include <rdma/opa_addr.h>
 
 #include "internal.h"
 
@@ -15,6 +16,8 @@
 #define RELEASE_BUDGET		256
 /* A GRH's length covers the BTH, the DETH and the ICRC too. */
 #define GRH_PAYLOAD_OVERHEAD	(IB_BTH_BYTES + IB_DETH_BYTES + IB_ICRC_BYTES)
+/* The CRC and the tail byte of an Omni-Path packet with extended LIDs. */
+#define EXTENDED_TAIL_BYTES	5
 
 struct softhca_delayed {
 	struct timerqueue_node node;
@@ -157,6 +160,30 @@ static void wire_add_grh(struct iba_softhca_packet *packet, const struct ib_glob
 	softhca_port_gid(packet->from, route->sgid_index, &grh->sgid);
 }
 
+/* hfi1 hands a packet for its own port over in memory, with a GRH that it mends. */
+static void wire_loop_extended(struct iba_softhca_packet *packet, struct ib_global_route route)
+{
+	route.sgid_index = route.sgid_index ?: OPA_GID_INDEX;
+	if (ib_is_opa_gid(&route.dgid))
+		route.dgid.global.interface_id = cpu_to_be64(iba_softhca_port_guid(packet->from));
+	wire_add_grh(packet, &route);
+}
+
+/*
+ * hfi1's header for extended LIDs has no GRH. Nor has it a count of the padding
+ * that ends the packet on a multiple of 8 bytes, so the receiver takes off as
+ * much as a MAD of such a multiple has: it loses up to 3 bytes of any other, or
+ * gains up to 4.
+ */
+static void wire_frame_extended(struct iba_softhca_packet *packet)
+{
+	u32 len = ALIGN(packet->len + EXTENDED_TAIL_BYTES, 8) - 8;
+
+	if (len > packet->len)
+		memset(packet->data + packet->len, 0, len - packet->len);
+	packet->len = len;
+}
+
 /* Send the first @len bytes of the fabric's frame. */
 void softhca_wire_send(struct softhca_qp *qp, const struct ib_ud_wr *wr, u32 len)
 {
@@ -179,8 +206,11 @@ void softhca_wire_send(struct softhca_qp *qp, const struct ib_ud_wr *wr, u32 len
 	bool extended = port->node->opa && max(packet.slid, packet.dlid) >= SOFTHCA_LID_LIMIT;
 
 	lockdep_assert_held(&port->fabric->wire_lock);
-	/* hfi1's header for extended LIDs has no GRH. */
-	if ((rdma_ah_get_ah_flags(attr) & IB_AH_GRH) && !extended)
+	if (extended && (packet.dlid & ~softhca_path_mask(port)) == config->lid)
+		wire_loop_extended(&packet, *rdma_ah_read_grh(attr));
+	else if (extended)
+		wire_frame_extended(&packet);
+	else if (rdma_ah_get_ah_flags(attr) & IB_AH_GRH)
 		wire_add_grh(&packet, rdma_ah_read_grh(attr));
 
 	if (packet.src_qp)

@@ -101,7 +101,8 @@ struct iba_softhca_faults {
  * @sl: the service level
  * @rate: the static rate of the sender's address handle
  * @has_grh: whether @grh is on the wire. Omni-Path sends none when either LID
- *	is 0xc000 or more: the receiver makes one up from the LIDs.
+ *	is 0xc000 or more: the receiver makes one up from the LIDs. Such a packet's
+ *	@len is what hfi1 would receive, a multiple of 8.
  * @grh: the global route header
  * @delay_us: how long %IBA_SOFTHCA_DELAY holds the packet
  * @len: the length of @data

@@ -18,6 +18,7 @@ static const struct {
 	{ "ask_ib_cm", system_ask_ib_cm },
 	{ "ask_ib_sa", system_ask_ib_sa },
 	{ "fetch_by_gid", system_fetch_by_gid },
+	{ "keep_asking", system_keep_asking },
 	{ "no_such_node", system_no_such_node },
 	{ "read_services", system_read_services },
 	{ "register", system_register },
@@ -74,6 +75,7 @@ module_init(system_init);
 static void __exit system_exit(void)
 {
 	debugfs_remove(command_file);
+	system_asking_exit();
 	system_register_exit();
 	system_serve_exit();
 }

@@ -73,7 +73,7 @@ static FSTATUS table_receive(void *context, IBT_DGRM_ELEMENT *request)
 	return FCOMPLETED;
 }
 
-static int sa_register(const struct system_args *args, GSI_RECEIVE_CALLBACK *responder,
+int system_sa_register(const struct system_args *args, GSI_RECEIVE_CALLBACK *responder,
 		       IB_HANDLE *service)
 {
 	const struct iba_gsi_class_attr attr = {
@@ -106,12 +106,12 @@ int system_serve_table(const struct system_args *args)
 
 	system_serve_exit();
 	table_records = args->n[0];
-	return sa_register(args, table_receive, &table_service) ?:
+	return system_sa_register(args, table_receive, &table_service) ?:
 	       system_expect(iba_gsi_create_dgrm_pool(table_service, TABLE_REPLIES, 1, &size, 0,
 						      &table_pool), FSUCCESS);
 }
 
-static void sa_mad_init(SA_MAD *mad, u8 method, u16 attr_id)
+void system_sa_mad_init(SA_MAD *mad, u8 method, u16 attr_id)
 {
 	MAD_SET_VERSION_INFO(mad, IB_BASE_VERSION, MCLASS_SUBN_ADM, IB_SUBN_ADM_CLASS_VERSION);
 	MAD_SET_METHOD_TYPE(mad, method);
@@ -158,12 +158,12 @@ int system_fetch_by_gid(const struct system_args *args)
 	if (!bytes)
 		return -ENOMEM;
 	buffer.pData = bytes;
-	sa_mad_init(buffer.pData, SUBN_ADM_GETMULTI, IB_SA_ATTR_NODE_REC);
+	system_sa_mad_init(buffer.pData, SUBN_ADM_GETMULTI, IB_SA_ATTR_NODE_REC);
 	((SA_MAD *)bytes)->RmppHdr.RmppFlags.s.Active = 1;
 	for (i = 0; i < SEGMENTED_REQUEST; i++)
 		bytes[IBA_SUBN_ADM_HDRSIZE + i] = i % 251;
 
-	err = sa_register(args, NULL, &service) ?:
+	err = system_sa_register(args, NULL, &service) ?:
 	      system_expect(iba_gsi_query_wait(service, &request, &once, &answer), FSUCCESS) ?:
 	      table_check(&answer);
 	iba_gsi_answer_free(&answer);
@@ -222,13 +222,13 @@ int system_send_reports(const struct system_args *args)
 	if (!mad)
 		return -ENOMEM;
 	buffer.pData = mad;
-	sa_mad_init(mad, SUBN_ADM_REPORT, IB_SA_ATTR_NOTICE);
+	system_sa_mad_init(mad, SUBN_ADM_REPORT, IB_SA_ATTR_NOTICE);
 	notice = (void *)mad->Data;
 	notice->generic_type = 0x81;
 	notice->trap_num = cpu_to_be16(args->n[2]);
 	notice->issuer_lid = cpu_to_be16(args->port.lid);
 
-	err = sa_register(args, NULL, &service) ?: storm_run(service, &report, args->n[1]);
+	err = system_sa_register(args, NULL, &service) ?: storm_run(service, &report, args->n[1]);
 	iba_gsi_deregister_class(service);
 	kfree(mad);
 	return err;

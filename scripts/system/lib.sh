@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
+# shellcheck disable=SC2034
 # What the system tests and the demo share. A node is named by its number.
 
 set -o pipefail
 
 DEBUGFS=/sys/kernel/debug
+GSI=$DEBUGFS/iba_gsi
+PARAMETERS=/sys/module/iba_gsi/parameters
 FABRIC=$DEBUGFS/iba_softhca/fabric0
 # Long enough for a loaded machine: a test that passes never waits this long.
 PATIENCE=60
@@ -38,10 +41,22 @@ set_link() {
 field() {
 	local name value
 
-	while read -r name value; do
+	while read -r name value _; do
 		[ "$name" != "$2" ] || { echo "$value" && return; }
 	done <"$1"
 	return 1
+}
+
+counter() {
+	field $GSI/counters "$1"
+}
+
+counter_reaches() {
+	(($(counter "$1") >= $2))
+}
+
+port_is_active() {
+	grep -qi "softhca$1.* active" $GSI/ports
 }
 
 # start_opensm NODE [OPTION...]: returns when the subnet is up.

@@ -81,7 +81,7 @@ query_outlives_a_failover() {
 
 	query_nodes 1 timeout_ms=500 retries=200 &
 	query=$!
-	wait_until $PATIENCE grep -q softhca1 $DEBUGFS/iba_gsi/queries && start_opensm 2 &&
+	wait_until $PATIENCE grep -q softhca1 $GSI/queries && start_opensm 2 &&
 		wait $query && same "$(sample_table | wc -l)" $((NODES + 1)) &&
 		same $(($(<"$(port_dir 1)/sm_lid"))) "$(lid 2)"
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
-# The sample fabric_watch on node 1, against OpenSM.
+# The sample fabric_watch on node 1, against OpenSM on a small fabric.
 
 # shellcheck source=scripts/system/lib.sh
 . "$IBA_TOP/scripts/system/lib.sh"
@@ -61,9 +61,14 @@ unsubscribes() {
 	rmmod fabric_watch && same "$(subscriptions)" 0
 }
 
+hca_check_passes() {
+	"$IBA_TOP/scripts/check-hca.sh" "$IBA_MODULES" >/tmp/check && has /tmp/check '^4 ports passed'
+}
+
 load ib_umad && load iba_softhca nodes=4 && load iba_test_system &&
 	start_opensm 0 "${OPENSM_OPTIONS[@]}" || exit
 
+check "the check for real adapters passes on software ones" hca_check_passes
 check "it subscribes" subscribes
 check "a link going down and up is printed and acknowledged" link_flap_is_reported
 check "its own port's events are printed" own_link_is_reported
