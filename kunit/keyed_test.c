@@ -8,6 +8,9 @@
 #define KEYS	64
 #define NEVER	U64_MAX
 
+/* Each new key is an allocation, which takes milliseconds in a checked UML with several CPUs. */
+#define EFFORT	(IS_ENABLED(CONFIG_UML) && IS_ENABLED(CONFIG_SMP) ? 1 : 20)
+
 /* Keys that differ only in their upper halves. */
 #define KEY(i)	((u64)(i) << 32)
 
@@ -145,7 +148,7 @@ static void agrees_with_model(struct kunit *test)
 	struct fixture *f = start(test, true);
 
 	iba_test_seed(test, &f->rnd);
-	run_threads(test, model_thread, 2000);
+	run_threads(test, model_thread, 100 * EFFORT);
 	KUNIT_EXPECT_TRUE(test, iba_test_wait(model_is_empty(f)));
 }
 
@@ -169,7 +172,7 @@ static void races_without_an_owner_lock(struct kunit *test)
 	struct fixture *f = start(test, false);
 	int key;
 
-	run_threads(test, race_thread, 500);
+	run_threads(test, race_thread, 50 * EFFORT);
 	for (key = 0; key < 4; key++)
 		KUNIT_EXPECT_TRUE(test, iba_test_wait(!iba_keyed_count(f->keyed, key)));
 }
@@ -197,7 +200,7 @@ static void registering_replaces_deadline_and_callback(struct kunit *test)
 static void many_keys_expire_without_a_callback(struct kunit *test)
 {
 	struct fixture *f = start(test, false);
-	const unsigned int n = 5000;
+	const unsigned int n = 250 * EFFORT;
 	unsigned int i;
 
 	for (i = 0; i < n; i++) {
