@@ -6,6 +6,7 @@
 TIMEOUT=${TIMEOUT:-300}
 MEMORY=${MEMORY:-1024}
 CPUS=${CPUS:-2}
+NEW_SESSION=(setsid)
 
 unpack_fabric_tools() {
 	say "fetching OpenSM and the InfiniBand diagnostics (unpacked, not installed)"
@@ -76,14 +77,14 @@ exec_uml() {
 	local smp=()
 
 	! kernel_has SMP || smp=("ncpus=$CPUS" seccomp=on)
-	exec setsid "$KERNEL_DIR/image" "mem=${MEMORY}M" "${smp[@]}" "uml_dir=$1" \
+	exec "${NEW_SESSION[@]}" "$KERNEL_DIR/image" "mem=${MEMORY}M" "${smp[@]}" "uml_dir=$1" \
 		con=null con0=null,fd:1 root=/dev/root rootfstype=hostfs ro "init=$1/init" "${@:2}"
 }
 
 exec_qemu() {
 	local share=local,security_model=none,multidevs=remap
 
-	exec setsid qemu-system-x86_64 -accel tcg,thread=multi -smp "$CPUS" -m "$MEMORY" \
+	exec "${NEW_SESSION[@]}" qemu-system-x86_64 -accel tcg,thread=multi -smp "$CPUS" -m "$MEMORY" \
 		-nodefaults -nic none -display none -serial stdio -no-reboot \
 		-virtfs "$share,path=/,mount_tag=host,readonly=on" \
 		-virtfs "$share,path=$1/out,mount_tag=out" \
