@@ -3,7 +3,8 @@
 # headers and their symbol versions, together, and of this very kernel: their
 # "default" link may be another kernel's. OFA_DIR names the tree, or is "none".
 
-iba-ofa-candidates := $(foreach root,/usr/src/ofa_kernel /usr/src/ofa_kernel-dkms,\
+iba-ofa-roots := /usr/src/ofa_kernel /usr/src/ofa_kernel-dkms
+iba-ofa-candidates := $(foreach root,$(iba-ofa-roots),\
 	$(root)/$(shell uname -m)/$(KERNELRELEASE) $(root)/$(KERNELRELEASE))
 iba-ofa := $(or $(OFA_DIR),$(firstword $(wildcard $(iba-ofa-candidates))),none)
 

@@ -20,10 +20,4 @@ if [[ $script != "$TOP"/* ]]; then
 	script=$RUN/$(basename "$script")
 fi
 modules_for_scripts "$RUN/modules" "$script"
-
-say "booting $KERNEL_NAME"
-boot "$RUN" "$RUN/modules" "$script" |
-	sed -un '/iba-guest: begin shutdown/,$d; /iba-guest: begin/,${/iba-guest: /!p}'
-rm -r "$RUN/modules"
-say "the console and the guest's \$IBA_OUT are in $RUN"
-! judge "$RUN" "$script" | grep -v -e ^PASS -e ^SKIP >&2
+show_script "$script"

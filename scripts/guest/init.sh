@@ -37,7 +37,7 @@ ln -s fd/1 "$root/dev/stdout"
 ln -s fd/2 "$root/dev/stderr"
 
 if [ -v IBA_INIT ]; then
-	mount -n -t 9p -o trans=virtio,version=9p2000.L out "$root$IBA_OUT"
+	mount -n -t 9p -o trans=virtio,version=9p2000.L,msize=512000 out "$root$IBA_OUT"
 else
 	mount -n -t hostfs -o "$IBA_OUT" out "$root$IBA_OUT"
 fi

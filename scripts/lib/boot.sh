@@ -122,7 +122,7 @@ boot() (
 	declare -p IBA_MODULES IBA_JOBS IBA_TOP IBA_OUT IBA_KERNEL IBA_VERBOSE PARAMS \
 		CACHE KERNEL_DIR FABRIC_TOOLS >"$dir/settings"
 
-	mkfifo "$dir/console"
+	[ -p "$dir/console" ] || mkfifo "$dir/console"
 	if kernel_has UML; then
 		exec_uml "$dir" "${options[@]}" </dev/null &>"$dir/console" &
 	else
@@ -146,4 +146,15 @@ judge() {
 	jobs=$(basename -a -s .sh "$@")
 	awk -v kernel="$KERNEL_NAME" -v jobs="${jobs//$'\n'/ }" -v file="$log" \
 		-f "$TOP/scripts/lib/judge.awk" "$log"
+}
+
+# show_script SCRIPT: run it with the modules in RUN, and show its part of the
+# console. Fails if the script does, or if the kernel reports a fault.
+show_script() {
+	say "booting $KERNEL_NAME"
+	boot "$RUN" "$RUN/modules" "$1" |
+		sed -un '/iba-guest: begin shutdown/,$d; /iba-guest: begin/,${/iba-guest: /!p}'
+	rm -r "$RUN/modules"
+	say "the console and the guest's \$IBA_OUT are in $RUN"
+	! judge "$RUN" "$1" | grep -v -e ^PASS -e ^SKIP >&2
 }

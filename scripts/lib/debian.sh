@@ -45,7 +45,8 @@ debian_sources() {
 }
 
 # apt_open [SUITE]: fetch package lists into ./apt, for the calls below. They
-# are private so that they are fresh, need no root, and can be of another SUITE.
+# are private so that they are fresh, need no root, and can be of another SUITE
+# or, with APT_ARCH, another machine.
 apt_open() {
 	local sources keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
@@ -62,6 +63,7 @@ apt_open() {
 		-o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Cache=$PWD/apt"
 		-o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)"
 		-o Acquire::Retries=3 -o Acquire::Languages=none)
+	[ -z "${APT_ARCH-}" ] || APT+=(-o "APT::Architecture=$APT_ARCH" -o "APT::Architectures=$APT_ARCH")
 	logged "$PWD/apt/log" apt-get "${APT[@]}" --error-on=any update
 }
 

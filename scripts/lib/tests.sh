@@ -23,6 +23,15 @@ select_tests() {
 	done | sort -u
 }
 
+# report_guest DIR JOB...: judge its console, and print all but the single passes.
+report_guest() {
+	local dir=$1
+
+	judge "$@" >"$dir/results"
+	awk '/^PASS/ { passed[$2 " " $3]++; next } { print }
+		END { for (job in passed) print "ok  ", job, passed[job], "passed" | "sort" }' "$dir/results"
+}
+
 # run_guest NAME JOB...
 run_guest() {
 	local dir=$RUN/$KERNEL_NAME/$1
@@ -33,9 +42,7 @@ run_guest() {
 	else
 		boot "$dir" "$RUN/$KERNEL_NAME/modules" "$@" >/dev/null
 	fi
-	judge "$dir" "$@" >"$dir/results"
-	awk '/^PASS/ { passed[$2 " " $3]++; next } { print }
-		END { for (job in passed) print "ok  ", job, passed[job], "passed" | "sort" }' "$dir/results"
+	report_guest "$dir" "$@"
 }
 
 run_kunit() {

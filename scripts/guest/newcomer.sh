@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# usage: newcomer.sh STEP [deb|git]
+# The steps of scripts/test-install.sh, each run in the root of the system under
+# test. The commands are those of docs/installing.md.
+
+[ -v IBA_OUT ] || { echo "$0 runs only in a guest" >&2 && exit 1; }
+
+set -o pipefail
+export DEBIAN_FRONTEND=noninteractive INITRD=No
+VERSION=$(/srv/iba_gsi/scripts/install/version.sh)
+SECOND_KERNEL=(linux-{image,headers}-6.12-amd64)
+cd /root || exit
+
+apt_install() {
+	apt-get install -y --no-install-recommends "$@"
+}
+
+# release VERSION: of the installed kernel.
+release() {
+	basename /lib/modules/"$1".*
+}
+
+# dkms_has PACKAGE VERSION
+dkms_has() {
+	dkms status -m "$1" -k "$(release "$2")" | grep ': installed$'
+}
+
+same() {
+	diff <(echo "$1") <(echo "$2")
+}
+
+# Every file, but for logs, the package manager's records and what the steps make in /root.
+files() {
+	find / -xdev \( -path /root -o -path /var/log -o -path /var/cache -o -path /var/lib/apt \
+		-o -path /var/lib/dpkg -o -path '/var/lib/dkms/mok.*' \) -prune -o -print | sort
+}
+
+# The software fabric is never installed, so it is built from the source.
+build_fabric() {
+	local release
+
+	release=$(release "$1")
+	[ ! -e "softhca-$release.ko" ] || return 0
+	cp -r /srv/iba_gsi fabric &&
+		make -s -C "/lib/modules/$release/build" M="$PWD/fabric" IBA_EXTRAS=softhca \
+			softhca/iba_softhca.ko &&
+		mv fabric/softhca/iba_softhca.ko "softhca-$release.ko" && rm -r fabric
+}
+
+start_fabric() {
+	modprobe ib_umad && insmod "softhca-$(uname -r).ko" nodes=4 || return
+	opensm --erase_log_file -d 2 >/dev/null &
+	wait_until 120 grep -qs 'SUBNET UP' /var/log/opensm.log
+}
+
+# queries_opensm COMMAND...: it loads sa_query, which finds four nodes and their switch.
+queries_opensm() {
+	dmesg --clear
+	"$@" timeout_ms=10000 && dmesg | grep 'sa_query: 5 records' && rmmod sa_query
+}
+
+prepare() {
+	printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
+	chmod +x /usr/sbin/policy-rc.d
+	apt_install linux-{image,headers}-amd64 opensm && build_fabric 6.1 &&
+		git -C /srv/iba_gsi init -q && git -C /srv/iba_gsi add . &&
+		git -C /srv/iba_gsi -c user.name=test -c user.email=test@example.org commit -qm Test
+}
+
+# A build that cannot succeed, since the OFED tree that it finds is empty.
+broken_build_fails() {
+	local tree status=1
+
+	tree=/usr/src/ofa_kernel/$(uname -m)/$(release 6.1)
+	mkdir -p "$tree"
+	"$@" || { grep "OFED tree $tree has no" /var/lib/dkms/iba-gsi/*/build/make.log && status=0; }
+	rm -r /usr/src/ofa_kernel
+	return $status
+}
+
+install_from() {
+	local install samples
+
+	files >before
+	if [ "$1" = deb ]; then
+		install=(apt_install ./iba-gsi-{dkms,dev}_"$VERSION"_all.deb)
+		samples=/usr/share/doc/iba-gsi-dev/examples
+	else
+		git clone -q file:///srv/iba_gsi && dkms add ./iba_gsi || return
+		install=(dkms install "iba-gsi/$VERSION" -k "$(release 6.1)")
+		samples=/usr/src/iba-gsi-$VERSION/samples
+	fi
+	check "a failed build fails the install" broken_build_fails "${install[@]}"
+	check "it installs" "${install[@]}"
+	check "DKMS has version $VERSION installed" dkms_has "iba-gsi/$VERSION" 6.1
+	check "no other module is installed" same iba_gsi.ko "$(ls /lib/modules/*/updates/dkms)"
+
+	rm -rf iba_gsi
+	cp -r "$samples" consumer
+	sed -i '/^obj-m/s/=.*/= sa_query.o/' consumer/Kbuild
+	dkms add ./consumer
+	check "a dependent DKMS module installs" dkms install example-consumer/1.0 -k "$(release 6.1)"
+}
+
+use_first_kernel() {
+	check "ib_core is not loaded yet" test ! -e /sys/module/ib_core
+	check "modprobe iba_gsi" modprobe iba_gsi
+	check "it has pulled in ib_core" test -e /sys/module/ib_core/holders/iba_gsi
+	check "modinfo has the version" same "$VERSION" "$(modinfo -F version iba_gsi)"
+	check "a copy of a sample builds" make -C consumer
+	start_fabric || return
+	check "it queries OpenSM" queries_opensm insmod consumer/sa_query.ko
+}
+
+add_kernel() {
+	check "a second kernel installs" apt_install "${SECOND_KERNEL[@]}"
+	check "iba_gsi is rebuilt for it" dkms_has iba-gsi 6.12
+	check "the dependent module is rebuilt for it" dkms_has example-consumer 6.12
+	build_fabric 6.12
+}
+
+use_second_kernel() {
+	start_fabric || return
+	check "the dependent module loads iba_gsi and queries OpenSM" queries_opensm modprobe sa_query
+}
+
+no_trace() {
+	! files | grep -E 'iba[-_]gsi|/updates' | grep -v ^/srv/ &&
+		! grep -r iba_gsi /lib/modules/*/modules.dep && same "" "$(dkms status)"
+}
+
+remove() {
+	dkms remove example-consumer/1.0 --all && rm -r consumer /usr/src/example-consumer-1.0 || return
+	if [ "$1" = deb ]; then
+		check "it purges" apt-get purge -y iba-gsi-dkms iba-gsi-dev
+	else
+		check "DKMS removes it" dkms remove "iba-gsi/$VERSION" --all
+		rm -r "/usr/src/iba-gsi-$VERSION"
+	fi
+	check "neither kernel has a trace of it" no_trace
+	apt-get autopurge -y "${SECOND_KERNEL[@]}" \
+		linux-{image,headers}-"$(release 6.12)" || return
+	check "the system has the files that it had before" same "$(<before)" "$(files)"
+}
+
+"$@"
