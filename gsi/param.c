@@ -4,7 +4,6 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
@@ -24,12 +23,12 @@ static int param_refuse(const struct kernel_param *kp, const char *text, const c
 static int count_set(const char *text, const struct kernel_param *kp)
 {
 	struct iba_count_param *param = kp->arg;
+	char copy[32], wanted[64];
 	unsigned int value;
-	char wanted[64];
 
 	/* Base 10, so that a leading zero does not mean octal. */
-	if (!kstrtouint(skip_spaces(text), 10, &value) && value >= param->min &&
-	    value <= param->max) {
+	if (strscpy(copy, text, sizeof(copy)) >= 0 && !kstrtouint(strim(copy), 10, &value) &&
+	    value >= param->min && value <= param->max) {
 		WRITE_ONCE(param->value, value);
 		return 0;
 	}
@@ -47,18 +46,23 @@ static int count_get(char *buffer, const struct kernel_param *kp)
 static const struct kernel_param_ops count_ops = { .set = count_set, .get = count_get };
 
 /* An OUI is always hexadecimal: 0x00066a, 00066A, 00:06:6a or 00-06-6A. */
+static int oui_parse(char *text, u32 *oui)
+{
+	/* Only between whole bytes: without them, 0:14:5 would read as 00:01:45. */
+	if (strlen(text) == 8 && strchr(":-", text[2]) && text[5] == text[2]) {
+		memmove(&text[5], &text[6], 3);
+		memmove(&text[2], &text[3], 5);
+	}
+	return kstrtou32(text, 16, oui);
+}
+
 static int oui_set(const char *text, const struct kernel_param *kp)
 {
-	const char *pos = skip_spaces(text);
-	char digits[16];
-	size_t n = 0;
+	char copy[32];
 	u32 oui;
 
-	for (; *pos && n < sizeof(digits) - 1; pos++)
-		if (*pos != ':' && *pos != '-')
-			digits[n++] = *pos;
-	digits[n] = '\0';
-	if (*pos || kstrtou32(digits, 16, &oui) || !oui || oui > OUI_MAX)
+	if (strscpy(copy, text, sizeof(copy)) < 0 || oui_parse(strim(copy), &oui) || !oui ||
+	    oui > OUI_MAX)
 		return param_refuse(kp, text, "three hexadecimal bytes, not all zero, such as 0x00066a or 00:06:6a");
 	WRITE_ONCE(iba_default_oui, oui);
 	return 0;
