@@ -63,7 +63,8 @@ static int oui_set(const char *text, const struct kernel_param *kp)
 
 	if (strscpy(copy, text, sizeof(copy)) < 0 || oui_parse(strim(copy), &oui) || !oui ||
 	    oui > OUI_MAX)
-		return param_refuse(kp, text, "three hexadecimal bytes, not all zero, such as 0x00066a or 00:06:6a");
+		return param_refuse(kp, text,
+				    "three hexadecimal bytes, not all 0: 0x00066a or 00:06:6a");
 	WRITE_ONCE(iba_default_oui, oui);
 	return 0;
 }
