@@ -23,6 +23,10 @@ unpack_source() {
 	tar -C tree --strip-components=1 --exclude='*/drm/amd/include' -I 'xz -T0' \
 		-xf "deb/usr/src/$package.tar.xz"
 	rm -rf deb
+	# At every allocation KASAN and kmemleak save a stack trace. Without frame pointers
+	# UML's is empty, yet it looks up each word of the stack: with several CPUs, for 2 ms.
+	sed -i 's/^\tdump_trace(tsk, &dump_ops, trace);/\tif (IS_ENABLED(CONFIG_FRAME_POINTER))\n\t&/' \
+		tree/arch/um/kernel/stacktrace.c
 }
 
 # unpack_stock SUFFIX: of the metapackages that name the newest image and headers.
