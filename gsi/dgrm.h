@@ -2,9 +2,9 @@
 /*
  * Consumers' pools, by handle.
  */
-#ifndef _IBA_GSI_DGRM_H
-#define _IBA_GSI_DGRM_H
+#ifndef _GSI_DGRM_H
+#define _GSI_DGRM_H
 
 void iba_dgrm_handles_exit(void);
 
-#endif /* _IBA_GSI_DGRM_H */
+#endif /* _GSI_DGRM_H */

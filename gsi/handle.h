@@ -2,8 +2,8 @@
 /*
  * Handles: cyclic IDs, so that a stale or mistaken one finds nothing.
  */
-#ifndef _IBA_GSI_HANDLE_H
-#define _IBA_GSI_HANDLE_H
+#ifndef _GSI_HANDLE_H
+#define _GSI_HANDLE_H
 
 #include <iba/ib_types.h>
 
@@ -19,4 +19,4 @@ void *iba_handle_remove(IB_HANDLE handle, enum iba_handle_kind kind);
 void *iba_handle_any(enum iba_handle_kind kind, IB_HANDLE *handle);
 void iba_handles_exit(void);
 
-#endif /* _IBA_GSI_HANDLE_H */
+#endif /* _GSI_HANDLE_H */

@@ -2,8 +2,8 @@
 /*
  * What the whole module shares.
  */
-#ifndef _IBA_GSI_MAIN_H
-#define _IBA_GSI_MAIN_H
+#ifndef _GSI_MAIN_H
+#define _GSI_MAIN_H
 
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
@@ -15,7 +15,9 @@ extern struct mutex iba_registry_mutex;
 extern struct iba_wheel *iba_gsi_wheel;
 /* The module's own work, which never waits for a consumer. */
 extern struct workqueue_struct *iba_core_wq;
+/* Makes address handles, which on RoCE can each take a second. */
+extern struct workqueue_struct *iba_path_wq;
 /* Runs consumers' callbacks. */
 extern struct workqueue_struct *iba_callback_wq;
 
-#endif /* _IBA_GSI_MAIN_H */
+#endif /* _GSI_MAIN_H */

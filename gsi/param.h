@@ -2,8 +2,8 @@
 /*
  * Module parameters. The limits can change at any time, so use READ_ONCE().
  */
-#ifndef _IBA_GSI_PARAM_H
-#define _IBA_GSI_PARAM_H
+#ifndef _GSI_PARAM_H
+#define _GSI_PARAM_H
 
 #include <linux/time64.h>
 #include <linux/types.h>
@@ -34,4 +34,4 @@ static inline u64 iba_response_timeout_us(void)
 	return (u64)READ_ONCE(iba_response_timeout_ms.value) * USEC_PER_MSEC;
 }
 
-#endif /* _IBA_GSI_PARAM_H */
+#endif /* _GSI_PARAM_H */

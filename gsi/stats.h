@@ -2,14 +2,15 @@
 /*
  * Counters, and the one way to drop a packet or refuse a post.
  */
-#ifndef _IBA_GSI_STATS_H
-#define _IBA_GSI_STATS_H
+#ifndef _GSI_STATS_H
+#define _GSI_STATS_H
 
+#include <linux/bitops.h>
+#include <linux/minmax.h>
 #include <linux/percpu.h>
 #include <linux/types.h>
 
 struct iba_dest;
-struct iba_port;
 struct seq_file;
 
 /* E(identifier, name, meaning). Limits are logged, since an operator can act on them. */
@@ -90,7 +91,8 @@ static inline void iba_count_round_trip(u64 us)
 
 void iba_drop(enum iba_counter reason, u64 port_guid, const struct iba_dest *peer, u64 tid);
 void iba_refuse(enum iba_counter reason, const char *owner, u64 port_guid, const char *cause);
+void iba_stats_init(void);
 int iba_counters_show(struct seq_file *m, void *unused);
 int iba_round_trips_show(struct seq_file *m, void *unused);
 
-#endif /* _IBA_GSI_STATS_H */
+#endif /* _GSI_STATS_H */

@@ -115,6 +115,8 @@ FSTATUS iba_fstatus_from_errno(int err)
 	case -EHOSTUNREACH:
 	case -ENETUNREACH:
 		return FUNAVAILABLE;
+	case -ESHUTDOWN:
+		return FDISCONNECT;
 	case -EEXIST:
 		return FDUPLICATE;
 	default:

@@ -2,11 +2,11 @@
 /*
  * Inside the module errors are negative errnos; consumers see an FSTATUS.
  */
-#ifndef _IBA_GSI_STATUS_H
-#define _IBA_GSI_STATUS_H
+#ifndef _GSI_STATUS_H
+#define _GSI_STATUS_H
 
 #include <iba/ib_status.h>
 
 FSTATUS iba_fstatus_from_errno(int err);
 
-#endif /* _IBA_GSI_STATUS_H */
+#endif /* _GSI_STATUS_H */

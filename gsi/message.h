@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Received messages: lists of datagrams from the module's own pools.
+ */
+#ifndef _GSI_MESSAGE_H
+#define _GSI_MESSAGE_H
+
+#include "pool/pool.h"
+#include "addr.h"
+#include "service.h"
+
+struct iba_arrival;
+
+/**
+ * struct iba_cb - the core's use of a datagram's scratch space
+ * @event: queues a list's first datagram for its registration
+ * @post: while it is posted
+ * @post.pending: in the first, the elements that have not ended
+ * @post.next: the next element; a private link, which a consumer cannot break
+ * @message: in the first datagram of a received message
+ * @message.bytes: the memory of the whole list
+ * @message.segments: its length
+ * @message.method: as it came
+ * @message.reassembled: by RMPP. Otherwise any RMPP header is still in wire order.
+ */
+struct iba_cb {
+	struct iba_event event;
+	union {
+		struct {
+			atomic_t pending;
+			struct iba_dgrm *next;
+		} post;
+		struct {
+			size_t bytes;
+			u32 segments;
+			u8 method;
+			bool reassembled;
+		} message;
+	};
+};
+
+static_assert(sizeof(struct iba_cb) <= sizeof_field(struct iba_dgrm, cb));
+
+static inline struct iba_cb *iba_cb(struct iba_dgrm *dgrm)
+{
+	return (struct iba_cb *)dgrm->cb;
+}
+
+static inline struct iba_dgrm *iba_dgrm_of_event(struct iba_event *event)
+{
+	return container_of((void *)event, struct iba_dgrm, cb);
+}
+
+static inline MAD_RMPP *iba_message_mad(const struct iba_dgrm *dgrm)
+{
+	return dgrm->buffers[1].pData;
+}
+
+int iba_messages_init(void);
+void iba_messages_exit(void);
+struct iba_dgrm *iba_message_create(const struct iba_arrival *arrival, bool first);
+struct iba_dgrm *iba_message_copy(struct iba_dgrm *message);
+void iba_message_charge(struct iba_dgrm *dgrm, struct iba_service *service);
+void iba_message_move(struct iba_dgrm *message, struct iba_service *service);
+void iba_message_discard(struct iba_dgrm *message);
+
+#endif /* _GSI_MESSAGE_H */

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Counters, drops and refusals.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/export.h>
+#include <linux/ratelimit.h>
+#include <linux/seq_file.h>
+
+#include <iba/gsi_port.h>
+
+#include "stats.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+#define FIRST_LIMIT	IBA_DROP_QUEUE_FULL
+#define LOG_INTERVAL	(10 * HZ)
+
+#define COUNTER_TEXT(id, name, meaning) { name, meaning },
+
+static const struct {
+	const char *name;
+	const char *meaning;
+} counters[] = { IBA_COUNTERS(COUNTER_TEXT) };
+
+DEFINE_PER_CPU(struct iba_stats, iba_stats);
+/* One for each reason, so that a flood of one kind does not hide another. */
+static struct ratelimit_state log_limits[IBA_NR_COUNTERS];
+
+void iba_stats_init(void)
+{
+	int i;
+
+	for (i = 0; i < IBA_NR_COUNTERS; i++) {
+		ratelimit_state_init(&log_limits[i], LOG_INTERVAL, i < FIRST_LIMIT ? 5 : 1);
+		/* This turns off "callbacks suppressed": the counter tells that. */
+		ratelimit_set_flags(&log_limits[i], RATELIMIT_MSG_ON_RELEASE);
+	}
+}
+
+void iba_drop(enum iba_counter reason, u64 port_guid, const struct iba_dest *peer, u64 tid)
+{
+	char text[IBA_DEST_TEXT];
+
+	iba_count(reason);
+	trace_iba_drop(port_guid, peer, tid, counters[reason].name);
+	if (reason >= FIRST_LIMIT && __ratelimit(&log_limits[reason]))
+		pr_warn("port %016llx, peer %s: %s: %s\n", port_guid, iba_dest_text(peer, text),
+			counters[reason].name, counters[reason].meaning);
+}
+
+void iba_refuse(enum iba_counter reason, const char *owner, u64 port_guid, const char *cause)
+{
+	iba_count(reason);
+	trace_iba_drop(port_guid, &(struct iba_dest){}, 0, counters[reason].name);
+	if (__ratelimit(&log_limits[reason]))
+		pr_warn("send of %s on port %016llx refused: %s\n", owner, port_guid, cause);
+}
+
+static u64 sum_of(const u64 __percpu *counter)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += data_race(*per_cpu_ptr(counter, cpu));
+	return sum;
+}
+
+/**
+ * iba_gsi_read_counter() - read one of the module's counters
+ * @name: as the debugfs file "counters" lists it, such as "drop_queue_full"
+ * @value: receives the total of all ports since the module was loaded
+ *
+ * Context: Any.
+ * Return: %FSUCCESS, %FNOT_FOUND or %FINVALID_PARAMETER.
+ */
+FSTATUS iba_gsi_read_counter(const char *name, u64 *value)
+{
+	int i;
+
+	if (!name || !value)
+		return FINVALID_PARAMETER;
+	for (i = 0; i < IBA_NR_COUNTERS; i++) {
+		if (!strcmp(name, counters[i].name)) {
+			*value = sum_of(&iba_stats.counters[i]);
+			return FSUCCESS;
+		}
+	}
+	return FNOT_FOUND;
+}
+EXPORT_SYMBOL(iba_gsi_read_counter);
+
+int iba_counters_show(struct seq_file *m, void *unused)
+{
+	int i;
+
+	for (i = 0; i < IBA_NR_COUNTERS; i++)
+		seq_printf(m, "%-24s %12llu  %s\n", counters[i].name,
+			   sum_of(&iba_stats.counters[i]), counters[i].meaning);
+	return 0;
+}
+
+int iba_round_trips_show(struct seq_file *m, void *unused)
+{
+	int i;
+
+	seq_printf(m, "%10s %12s\n", "from_us", "responses");
+	for (i = 0; i < IBA_RTT_BUCKETS; i++)
+		seq_printf(m, "%10lu %12llu\n", BIT(i) / 2, sum_of(&iba_stats.round_trips[i]));
+	return 0;
+}
