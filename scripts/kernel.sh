@@ -126,7 +126,7 @@ cross() {
 own_kernel() {
 	local path dir
 
-	path=$(realpath -s "$name")
+	path=$(realpath -s "${name/#\~/$HOME}")
 	name=own
 	if [ -e "$path/Kconfig" ]; then
 		built "$path" vmlinux base uml roce debug kasan

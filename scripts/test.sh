@@ -10,6 +10,12 @@
 . "$TOP/scripts/lib/boot.sh"
 . "$TOP/scripts/lib/tests.sh"
 
+# run_fitting KERNEL: the tests that it can run.
+run_fitting() {
+	use_kernel "$1"
+	if kernel_has KUNIT; then run_kunit "$1"; else run_system "$1"; fi
+}
+
 IFS=', ' read -ra kernels <<<"${KERNEL-}"
 new_run
 case ${1-} in
@@ -22,9 +28,13 @@ system)
 	lane "${kernels[@]/#/system:}"
 	;;
 all)
-	lane kunit:uml-7.3 &
-	lane kunit:uml-6.12 system:stock-6.1 system:stock-6.12
-	wait
+	if [ ${#kernels[@]} != 0 ]; then
+		lane "${kernels[@]/#/fitting:}"
+	else
+		lane kunit:uml-7.3 &
+		lane kunit:uml-6.12 system:stock-6.1 system:stock-6.12
+		wait
+	fi
 	;;
 *)
 	die "usage: test.sh kunit|system|all"

@@ -8,7 +8,7 @@
 
 set -o pipefail
 export DEBIAN_FRONTEND=noninteractive INITRD=No
-VERSION=$(/srv/iba_gsi/scripts/install/version.sh)
+[ "$1" = prepare ] || VERSION=$(/srv/iba_gsi/scripts/install/version.sh)
 SECOND_KERNEL=(linux-{image,headers}-6.12-amd64)
 cd /root || exit
 
@@ -36,20 +36,8 @@ files() {
 		-o -path /var/lib/dpkg -o -path '/var/lib/dkms/mok.*' \) -prune -o -print | sort
 }
 
-# The software fabric is never installed, so it is built from the source.
-build_fabric() {
-	local release
-
-	release=$(release "$1")
-	[ ! -e "softhca-$release.ko" ] || return 0
-	cp -r /srv/iba_gsi fabric &&
-		make -s -C "/lib/modules/$release/build" M="$PWD/fabric" IBA_EXTRAS=softhca \
-			softhca/iba_softhca.ko &&
-		mv fabric/softhca/iba_softhca.ko "softhca-$release.ko" && rm -r fabric
-}
-
 start_fabric() {
-	modprobe ib_umad && insmod "softhca-$(uname -r).ko" nodes=4 || return
+	modprobe ib_umad && insmod iba_softhca.ko nodes=4 || return
 	opensm --erase_log_file -d 2 >/dev/null &
 	wait_until 120 grep -qs 'SUBNET UP' /var/log/opensm.log
 }
@@ -63,9 +51,7 @@ queries_opensm() {
 prepare() {
 	printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
 	chmod +x /usr/sbin/policy-rc.d
-	apt_install linux-{image,headers}-amd64 opensm && build_fabric 6.1 &&
-		git -C /srv/iba_gsi init -q && git -C /srv/iba_gsi add . &&
-		git -C /srv/iba_gsi -c user.name=test -c user.email=test@example.org commit -qm Test
+	apt_install linux-{image,headers}-amd64 opensm
 }
 
 # A build that cannot succeed, since the OFED tree that it finds is empty.
@@ -79,20 +65,26 @@ broken_build_fails() {
 	return $status
 }
 
-install_from() {
-	local install samples
+# Makes a repository to clone.
+publish() (
+	cd /srv/iba_gsi && git init -q && git add . &&
+		git -c user.name=test -c user.email=test@example.org commit -qm Test
+)
 
-	files >before
+install() {
+	local command samples
+
+	publish && files >before || return
 	if [ "$1" = deb ]; then
-		install=(apt_install ./iba-gsi-{dkms,dev}_"$VERSION"_all.deb)
+		command=(apt_install ./iba-gsi-{dkms,dev}_"$VERSION"_all.deb)
 		samples=/usr/share/doc/iba-gsi-dev/examples
 	else
 		git clone -q file:///srv/iba_gsi && dkms add ./iba_gsi || return
-		install=(dkms install "iba-gsi/$VERSION" -k "$(release 6.1)")
+		command=(dkms install "iba-gsi/$VERSION" -k "$(release 6.1)")
 		samples=/usr/src/iba-gsi-$VERSION/samples
 	fi
-	check "a failed build fails the install" broken_build_fails "${install[@]}"
-	check "it installs" "${install[@]}"
+	check "a failed build fails the install" broken_build_fails "${command[@]}"
+	check "it installs" "${command[@]}"
 	check "DKMS has version $VERSION installed" dkms_has "iba-gsi/$VERSION" 6.1
 	check "no other module is installed" same iba_gsi.ko "$(ls /lib/modules/*/updates/dkms)"
 
@@ -117,7 +109,6 @@ add_kernel() {
 	check "a second kernel installs" apt_install "${SECOND_KERNEL[@]}"
 	check "iba_gsi is rebuilt for it" dkms_has iba-gsi 6.12
 	check "the dependent module is rebuilt for it" dkms_has example-consumer 6.12
-	build_fabric 6.12
 }
 
 use_second_kernel() {

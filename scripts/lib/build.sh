@@ -6,15 +6,17 @@
 use_kernel() {
 	local target=()
 
-	KERNEL_NAME=$1
 	KERNEL_DIR=$("$TOP/scripts/kernel.sh" "$1")
+	KERNEL_NAME=$1
+	[[ $1 != */* ]] || KERNEL_NAME=${KERNEL_DIR##*/}
 	[ ! -e "$KERNEL_DIR/target" ] || mapfile -t target <"$KERNEL_DIR/target"
 	# Debug information slows the build, and BTF would need pahole.
 	KMAKE=(pmake -s -C "$KERNEL_DIR/build" "${target[@]}" CONFIG_DEBUG_INFO= CONFIG_DEBUG_INFO_BTF_MODULES=)
 }
 
+# kernel_has OPTION: built in.
 kernel_has() {
-	grep -q "^CONFIG_$1=[ym]" "$KERNEL_DIR/build/.config"
+	grep -qx "CONFIG_$1=y" "$KERNEL_DIR/build/.config"
 }
 
 # mirror FROM TO: links to the sources, since Kbuild writes beside them.

@@ -58,7 +58,7 @@ run_kunit() {
 	if (cd "$TOP/kunit" && grep -qE '#include .*(support/|softhca)' "${sources[@]}"); then
 		extras=softhca support=iba_test_support
 	fi
-	make_modules "$RUN/$1/modules" "$extras" "${suites[*]} $support"
+	make_modules "$RUN/$KERNEL_NAME/modules" "$extras" "${suites[*]} $support"
 	say "running ${suites[*]} on $1"
 	run_guest kunit "${suites[@]}"
 }
@@ -72,7 +72,7 @@ run_system() {
 	done
 	use_kernel "$1"
 	prepare_guests
-	modules_for_scripts "$RUN/$1/modules" "${scripts[@]}"
+	modules_for_scripts "$RUN/$KERNEL_NAME/modules" "${scripts[@]}"
 	for name in $names; do
 		say "running the system test $name on $1"
 		run_guest "system-$name" "$TOP/scripts/system/$name.sh"
