@@ -2,12 +2,12 @@
 /*
  * The credit ring.
  *
- * The senders' whole state is one word: the next position in its upper half,
- * and the number of outstanding messages in its lower. One exchange takes a
- * credit and a slot together, so the count never overshoots, and a stale value
- * that happens to match again is as good as a fresh one.
+ * The senders' state is two counts that only grow: ->claimed, which is also the
+ * next position, and ->completed. Their difference is the credit that is out. One
+ * exchange takes a credit and a slot together, so it never overshoots.
  *
- * A slot's life, with the four barriers that order it:
+ * A slot's life, with the four barriers that order it. B is in iba_fifo_get(),
+ * which is inline.
  *
  *	sender			receiver		whoever completes
  *	writes the message
@@ -15,8 +15,9 @@
  *				B: acquire slot
  *				reads the message
  *				slot = 0
- *							C: release state -= n
- *	D: acquire state += 1
+ *							C: release completed += n
+ *	D: acquire completed
+ *	claimed += 1
  *	A: release slot = word
  *
  * In the terms of tools/memory-model/Documentation/explanation.txt:
@@ -28,14 +29,21 @@
  * The caller completes only messages that have been got: in the receiver's own
  * thread, or after hearing from it through something that orders, such as a
  * lock or an ACK on a second ring. Release is A-cumulative, so either way the
- * clearing propagates before C does. D can succeed for this slot only on a
- * value that includes C's. It reads that from C or from a later exchange, and
- * since nothing but exchanges writes the state, those form an rmw-sequence that
- * carries C's release. D keeps the following A behind it, so A is
+ * clearing propagates before C does. A sender claims this slot only if D
+ * gave a value that includes C's. It reads that from C or from a later exchange,
+ * and since nothing but exchanges writes the count, those form an rmw-sequence
+ * that carries C's release. D keeps the following A behind it, so A is
  * coherence-later than the clearing.
  *
  * The receiver cannot see the same word twice: its own clearing comes earlier
  * in program order, at the same address, than its next look at that slot.
+ *
+ * A refusal must be true as well, though the counts are read one after the other.
+ * Each is advanced by a release, after a look at the other that allowed it, and
+ * whoever compares them first acquires the one that it means to advance (E, F).
+ * The second is then at least as new as the first needed it to be. If the first
+ * has gone stale meanwhile, the ring only looks emptier to a sender, and fuller to
+ * whoever completes: their exchange fails, and they look again.
  */
 #include <linux/build_bug.h>
 #include <linux/errno.h>
@@ -47,8 +55,6 @@
 #include <iba/fifo.h>
 
 static_assert(BITS_PER_LONG == 64, "iba_gsi needs a 64-bit kernel: a ring's word is one store");
-
-#define IBA_FIFO_ONE_MESSAGE	(BIT_ULL(32) | 1)
 
 static bool iba_fifo_valid(const u64 *ring, u32 length)
 {
@@ -137,54 +143,29 @@ EXPORT_SYMBOL(iba_fifo_finalize_recv);
 int iba_fifo_set(struct iba_fifo_send *send, u64 word)
 {
 	u32 length = send->length;
-	s64 state;
+	s64 claimed, completed;
 
 	if (unlikely(!word))
 		return -EINVAL;
 
 	/* Do not be scheduled out between claiming the slot and filling it. */
 	preempt_disable();
-	state = atomic64_read(&send->state);
 	do {
-		if (unlikely(lower_32_bits(state) == length)) {
+		/* E, which pairs with the exchange below. */
+		claimed = atomic64_read_acquire(&send->claimed);
+		/* D, which pairs with C in iba_fifo_complete(). */
+		completed = atomic64_read_acquire(&send->completed);
+		if (unlikely(claimed - completed >= length)) {
 			preempt_enable();
 			return length ? -EBUSY : -ESHUTDOWN;
 		}
-		/* D, which pairs with C in iba_fifo_complete(). */
-	} while (!atomic64_try_cmpxchg_acquire(&send->state, &state,
-					       state + IBA_FIFO_ONE_MESSAGE));
+	} while (!atomic64_try_cmpxchg_release(&send->claimed, &claimed, claimed + 1));
 	/* A, which pairs with B in iba_fifo_get(). */
-	smp_store_release(&send->ring[upper_32_bits(state) & (length - 1)], word);
+	smp_store_release(&send->ring[claimed & (length - 1)], word);
 	preempt_enable();
 	return 0;
 }
 EXPORT_SYMBOL(iba_fifo_set);
-
-/**
- * iba_fifo_get() - take the next word, without waiting
- * @recv: the receiver's view
- *
- * The word's credit stays out until iba_fifo_complete().
- *
- * Context: Any context, one caller at a time.
- * Return: the word, or 0 if there is none.
- */
-u64 iba_fifo_get(struct iba_fifo_recv *recv)
-{
-	u64 *slot, word;
-
-	if (unlikely(!recv->ring))
-		return 0;
-	slot = &recv->ring[recv->next];
-	/* B, which pairs with A in iba_fifo_set(). */
-	word = smp_load_acquire(slot);
-	if (word) {
-		WRITE_ONCE(*slot, 0);
-		recv->next = (recv->next + 1) & (recv->length - 1);
-	}
-	return word;
-}
-EXPORT_SYMBOL(iba_fifo_get);
 
 /**
  * iba_fifo_complete() - give credits back to the senders
@@ -197,13 +178,15 @@ EXPORT_SYMBOL(iba_fifo_get);
  */
 int iba_fifo_complete(struct iba_fifo_send *send, u32 n)
 {
-	s64 state = atomic64_read(&send->state);
+	s64 completed;
 
 	do {
-		if (unlikely(n > lower_32_bits(state)))
+		/* F, which pairs with C. */
+		completed = atomic64_read_acquire(&send->completed);
+		if (unlikely(n > atomic64_read(&send->claimed) - completed))
 			return -EINVAL;
 		/* C, which pairs with D in iba_fifo_set(). */
-	} while (!atomic64_try_cmpxchg_release(&send->state, &state, state - n));
+	} while (!atomic64_try_cmpxchg_release(&send->completed, &completed, completed + n));
 	return 0;
 }
 EXPORT_SYMBOL(iba_fifo_complete);
@@ -217,6 +200,13 @@ EXPORT_SYMBOL(iba_fifo_complete);
  */
 u32 iba_fifo_outstanding(const struct iba_fifo_send *send)
 {
-	return lower_32_bits(atomic64_read(&send->state));
+	s64 claimed, completed;
+
+	/* As F, then as E. If ->completed has stayed the same, the two belong together. */
+	do {
+		completed = atomic64_read_acquire(&send->completed);
+		claimed = atomic64_read_acquire(&send->claimed);
+	} while (completed != atomic64_read(&send->completed));
+	return claimed - completed;
 }
 EXPORT_SYMBOL(iba_fifo_outstanding);

@@ -79,8 +79,9 @@ static void agrees_with_model(struct kunit *test)
 	iba_test_seed(test, &rnd);
 	for (length = 2; length <= MAX_LENGTH; length *= 2) {
 		f = start(test, length);
-		/* As after nearly 2^32 messages, so that the position wraps. */
-		atomic64_set(&f->send.state, (u64)-(4 * length) << 32);
+		/* As after nearly 2^32 messages, so that the counts outgrow 32 bits. */
+		atomic64_set(&f->send.claimed, BIT_ULL(32) - 4 * length);
+		atomic64_set(&f->send.completed, BIT_ULL(32) - 4 * length);
 		run_model(test, f, &rnd, length);
 	}
 }

@@ -23,7 +23,8 @@
  */
 struct iba_fifo_send {
 	/* private: */
-	atomic64_t state;
+	atomic64_t claimed;
+	atomic64_t completed;
 	u64 *ring;
 	u32 length;
 };
@@ -43,9 +44,33 @@ int iba_fifo_init_recv(struct iba_fifo_recv *recv, u64 *ring, size_t space, u32 
 void iba_fifo_finalize_send(struct iba_fifo_send *send);
 void iba_fifo_finalize_recv(struct iba_fifo_recv *recv);
 int iba_fifo_set(struct iba_fifo_send *send, u64 word);
-u64 iba_fifo_get(struct iba_fifo_recv *recv);
 int iba_fifo_complete(struct iba_fifo_send *send, u32 n);
 u32 iba_fifo_outstanding(const struct iba_fifo_send *send);
+
+/**
+ * iba_fifo_get() - take the next word, without waiting
+ * @recv: the receiver's view
+ *
+ * The word's credit stays out until iba_fifo_complete().
+ *
+ * Context: Any context, one caller at a time.
+ * Return: the word, or 0 if there is none.
+ */
+static inline u64 iba_fifo_get(struct iba_fifo_recv *recv)
+{
+	u64 *slot, word;
+
+	if (unlikely(!recv->ring))
+		return 0;
+	slot = &recv->ring[recv->next];
+	/* B, which pairs with A in iba_fifo_set(). fifo/ring.c has the argument. */
+	word = smp_load_acquire(slot);
+	if (word) {
+		WRITE_ONCE(*slot, 0);
+		recv->next = (recv->next + 1) & (recv->length - 1);
+	}
+	return word;
+}
 
 /**
  * iba_fifo_word_send() - make a SEND word
