@@ -13,9 +13,9 @@
 #define IBA_TRACE_REASON	32
 
 DECLARE_EVENT_CLASS(iba_mad,
-		    TP_PROTO(u64 guid, const struct iba_dest *peer, const struct iba_head *head,
+		    TP_PROTO(u64 guid, const struct iba_dest *peer, const struct iba_head *hdr,
 			     u32 length),
-		    TP_ARGS(guid, peer, head, length),
+		    TP_ARGS(guid, peer, hdr, length),
 		    TP_STRUCT__entry(__field(u64, guid)
 				     __field(u64, tid)
 				     __array(u8, gid, 16)
@@ -27,19 +27,19 @@ DECLARE_EVENT_CLASS(iba_mad,
 				     __field(u8, mgmt_class)
 				     __field(u8, method)
 				     __field(u8, rmpp_type)),
-		    TP_fast_assign(bool rmpp = iba_head_is_rmpp(head);
+		    TP_fast_assign(bool rmpp = iba_head_is_rmpp(hdr);
 
 				   __entry->guid = guid;
-				   __entry->tid = iba_head_tid(head);
+				   __entry->tid = iba_head_tid(hdr);
 				   memcpy(__entry->gid, peer->gid.raw, 16);
 				   __entry->lid = peer->lid;
 				   __entry->length = length;
-				   __entry->segment = rmpp ? iba_head_segment(head) : 0;
-				   __entry->attr_id = be16_to_cpu(head->mad.attr_id);
-				   __entry->status = be16_to_cpu(head->mad.status);
-				   __entry->mgmt_class = head->mad.mgmt_class;
-				   __entry->method = head->mad.method;
-				   __entry->rmpp_type = rmpp ? head->rmpp.rmpp_type : 0;),
+				   __entry->segment = rmpp ? iba_head_segment(hdr) : 0;
+				   __entry->attr_id = be16_to_cpu(hdr->mad.attr_id);
+				   __entry->status = be16_to_cpu(hdr->mad.status);
+				   __entry->mgmt_class = hdr->mad.mgmt_class;
+				   __entry->method = hdr->mad.method;
+				   __entry->rmpp_type = rmpp ? hdr->rmpp.rmpp_type : 0;),
 		    TP_printk("port=%016llx lid=%u gid=%pI6c class=0x%02x method=0x%02x attr=0x%04x status=0x%04x tid=%016llx length=%u rmpp_type=%u segment=%u",
 			      __entry->guid, __entry->lid, __entry->gid, __entry->mgmt_class,
 			      __entry->method, __entry->attr_id, __entry->status, __entry->tid,
@@ -48,22 +48,22 @@ DECLARE_EVENT_CLASS(iba_mad,
 
 /* A message was queued. The TID is the consumer's; in the next two it is the wire's. */
 DEFINE_EVENT(iba_mad, iba_post,
-	     TP_PROTO(u64 guid, const struct iba_dest *peer, const struct iba_head *head,
+	     TP_PROTO(u64 guid, const struct iba_dest *peer, const struct iba_head *hdr,
 		      u32 length),
-	     TP_ARGS(guid, peer, head, length)
+	     TP_ARGS(guid, peer, hdr, length)
 );
 
 DEFINE_EVENT(iba_mad, iba_receive,
-	     TP_PROTO(u64 guid, const struct iba_dest *peer, const struct iba_head *head,
+	     TP_PROTO(u64 guid, const struct iba_dest *peer, const struct iba_head *hdr,
 		      u32 length),
-	     TP_ARGS(guid, peer, head, length)
+	     TP_ARGS(guid, peer, hdr, length)
 );
 
 /* A segment or a request left again. */
 DEFINE_EVENT(iba_mad, iba_retransmit,
-	     TP_PROTO(u64 guid, const struct iba_dest *peer, const struct iba_head *head,
+	     TP_PROTO(u64 guid, const struct iba_dest *peer, const struct iba_head *hdr,
 		      u32 length),
-	     TP_ARGS(guid, peer, head, length)
+	     TP_ARGS(guid, peer, hdr, length)
 );
 
 DECLARE_EVENT_CLASS(iba_loss,
