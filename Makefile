@@ -59,6 +59,14 @@ lint:
 coverage cross test-big-endian test-build test-install test-harness:
 	@scripts/$@.sh
 
+.PHONY: bench bench-publish bench-profile
+
+bench:
+	@scripts/bench.sh run
+
+bench-publish bench-profile:
+	@scripts/bench.sh $(@:bench-%=%)
+
 abi:
 	@scripts/abi.sh check
 

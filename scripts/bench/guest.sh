@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# In a guest: carries out $IBA_OUT/plan, whose lines are "kind job subjects", and
+# leaves lines of "job index-of-subject metric value" in $IBA_OUT/samples.
+
+set -euo pipefail
+bench=/sys/kernel/debug/iba_bench
+
+# Bytes in slabs, vmalloc and per-CPU areas, once deferred freeing is over.
+kernel_memory() {
+	sleep 2
+	awk '/^(SUnreclaim|VmallocUsed|Percpu):/ { kb += $2 } END { print kb * 1024 }' /proc/meminfo
+}
+
+job_time() {
+	echo "$2" >$bench/subjects
+	echo "$EPOCHREALTIME" >"$IBA_OUT/interval"
+	sed "s/^/$1 /" $bench/samples
+	echo "$EPOCHREALTIME" >>"$IBA_OUT/interval"
+	echo >$bench/subjects
+}
+
+job_memory() {
+	local before
+
+	before=$(kernel_memory)
+	echo "$2" >$bench/subjects
+	echo "$1 0 bytes $(($(kernel_memory) - before))"
+	echo >$bench/subjects
+}
+
+# What loading iba_gsi and one responder adds to a host that has the ports already.
+job_ports() {
+	local before
+
+	unload_all
+	load iba_softhca "$2" bring_up=1
+	before=$(kernel_memory)
+	load ping_agent
+	echo "$1 0 bytes $(($(kernel_memory) - before))"
+	unload_all
+}
+
+uname -r >"$IBA_OUT/release"
+while read -ru 3 kind job subjects; do
+	echo "<4>iba-bench: $job" >/dev/kmsg
+	load iba_test_bench
+	# Requests to a dead LID are to keep waiting, as those of plain ib_mad do.
+	echo 3600000 >/sys/module/iba_gsi/parameters/response_timeout_ms
+	"job_$kind" "$job" "$subjects" >>"$IBA_OUT/samples"
+done 3<"$IBA_OUT/plan"
+cp /proc/kallsyms "$IBA_OUT"
