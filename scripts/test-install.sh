@@ -25,7 +25,6 @@ step() {
 	cp "$TOP/scripts/guest/newcomer.sh" "$root/root"
 	cat >"$MACHINE/$name.sh" <<-EOF
 		set -e
-		mount -t devpts -o X-mount.mkdir pts /dev/pts
 		for dir in proc sys dev run tmp; do mount --rbind /\$dir ${root@Q}/\$dir; done
 		unset LD_LIBRARY_PATH MODPROBE_OPTIONS
 		PATH=/usr/sbin:/usr/bin chroot ${root@Q} bash /root/newcomer.sh $*

@@ -29,32 +29,44 @@ comparing, `IBA_GSI_VERSION_CODE`. [The software fabric](softhca.md) has a page 
 
 def inline(text: str) -> str:
     """Turn reStructuredText's inline markup into Markdown's."""
-    text = re.sub(r":c:type:`([^`<]*?)\s*<[^`]*>`", r"`\1`", text)
+    text = re.sub(r":c:type:`([^`<]*?)(?: *<[^`]*>)?`", r"`\1`", text)
     text = re.sub(r"``(.+?)``|\*\*(.+?)\*\*", lambda m: f"`{m[1] or m[2]}`", text)
     return re.sub(r"(?<![`\w])(<[\w/.]+>|\w+\(\))", r"`\1`", text)
 
 
+def declared_name(declaration: str) -> str:
+    """Give the name in a declaration of a type, a function, a parameter or a member."""
+    return re.findall(r"[\w.]+", re.split(r"\((?!\*)|\[", declaration)[0])[-1]
+
+
+def prototype(code: str) -> str:
+    """Lay out a function's prototype in lines of 100 columns, broken after commas."""
+    head, parameters = re.split(r" ?\((?!\*)", code.replace(" * ", " *"), maxsplit=1)
+    lines = textwrap.wrap(re.sub(r"(?<!,) ", "\0", f"{head}({parameters}"), 100,
+                          subsequent_indent=" " * (len(head) + 1), break_long_words=False)
+    return "\n".join(lines).replace("\0", " ")
+
+
 def bullets(text: str) -> str:
     """Turn a definition list into a bulleted one."""
-    return "\n".join(f"- `{term.split()[-1].lstrip('*') if '(' not in term else term}`: "
-                     f"{inline(' '.join(meaning.split()))}"
+    return "\n".join(f"- `{declared_name(term)}`: {inline(' '.join(meaning.split()))}"
                      for term, meaning in re.findall(r"^``(.+)``\n((?: +.*\n?|\n)*)", text, re.M)
                      if term != "void")
 
 
 def convert(kind: str, signature: str, body: str) -> tuple[str, str]:
     """Give the name and the Markdown of one entry."""
-    name = re.findall(r"\w+", signature.split("(")[0])[-1]
+    name = declared_name(signature)
     body = body.replace(".. container:: kernelindent", "").replace("**Typedef**: ", "")
     brief, *sections = re.split(r"^ *\*\*([A-Z][a-z]+)\*\*:*$", body, flags=re.M)
-    code = signature if kind == "function" else ""
+    code = prototype(signature) if kind == "function" else ""
     if kind == "macro" and (macro := re.match(r"\s*``(.*)``\n", brief)):
-        code, brief = macro[1], brief[macro.end():]
+        code, brief = prototype(macro[1]), brief[macro.end():]
     parts = []
     for title, text in zip(sections[::2], sections[1::2]):
         text = textwrap.dedent(text).strip()
         if title == "Syntax":
-            code = "typedef " + text.strip("`")
+            code = prototype(text.strip("`"))
         elif title == "Definition":
             code = re.sub(r"\{\n\}", "{ /* private */ }", text)
         elif title in ("Parameters", "Members", "Constants"):
@@ -64,17 +76,18 @@ def convert(kind: str, signature: str, body: str) -> tuple[str, str]:
         else:
             parts.append(f"**{title}:** {inline(text)}")
     brief = inline(" ".join(brief.split()))
-    heading = f"{kind} {name}" if kind in ("struct", "union", "enum") else name
+    kind = "typedef" if "**Syntax**" in body else kind
+    heading = name if kind in ("function", "macro") else f"{kind} {name}"
     head = [f"### `{heading}`", f"{brief[0].upper()}{brief[1:]}."]
     if code:
-        head.append("```c\n" + re.sub(r"(?<=\w) \((?!\*)", "(", code).replace(" * ", " *") + "\n```")
+        head.append(f"```c\n{code}\n```")
     return name, "\n\n".join(filter(None, head + parts))
 
 
-def entries(kernel_doc: str, *arguments: str | Path) -> dict[str, str]:
-    """Give the Markdown of all that kernel-doc finds, by name."""
-    rst = subprocess.run([kernel_doc, "-rst", "-sphinx-version", "3.4", *arguments],
-                         check=True, stdout=subprocess.PIPE, text=True).stdout
+def entries(kernel_doc: str, *paths: Path) -> dict[str, str]:
+    """Give the Markdown of all that kernel-doc finds, by name. Its warnings are for make lint."""
+    rst = subprocess.run([kernel_doc, "-rst", "-sphinx-version", "3.4", *paths],
+                         check=True, capture_output=True, text=True).stdout
     fields = re.split(r"^\.\. c:(\w+):: (.*)\n", rst, flags=re.M)[1:]
     return dict(convert(*fields[i:i + 3]) for i in range(0, len(fields), 3))
 
@@ -90,8 +103,7 @@ def main(kernel_doc: str) -> None:
     unlisted = {path.stem for path in Path("include/iba").glob("*.h")} - {*HEADERS, *LEFT_OUT}
     if unlisted:
         sys.exit(f"error: {__file__} does not list these headers: {' '.join(unlisted)}")
-    defined = entries(kernel_doc, *sorted(path for top in SOURCES for path in Path(top).glob("*.c")
-                                          if "\n/**\n" in path.read_text()))
+    defined = entries(kernel_doc, *sorted(path for top in SOURCES for path in Path(top).glob("*.c")))
     index = ["| Header | Subject |", "|---|---|"]
     page = []
     for header in HEADERS:
