@@ -9,13 +9,25 @@
 
 #define IBA_GSI_DEVICE_NAME_MAX	64
 
+/**
+ * enum iba_gsi_link - the link type of a port
+ * @IBA_GSI_LINK_INFINIBAND: MADs of 256 bytes
+ * @IBA_GSI_LINK_OMNI_PATH: those, and MADs of base version 0x80 up to 2048 bytes
+ * @IBA_GSI_LINK_ROCE: addressed by GID alone; served only with the parameter roce=1
+ */
 enum iba_gsi_link {
 	IBA_GSI_LINK_INFINIBAND = 1,
 	IBA_GSI_LINK_OMNI_PATH = 2,
 	IBA_GSI_LINK_ROCE = 3,
 };
 
-/* The values of PortInfo:PortState, and of the kernel's enum ib_port_state. */
+/**
+ * enum iba_gsi_port_state - PortInfo:PortState, as in the kernel's enum ib_port_state
+ * @IBA_GSI_PORT_DOWN: no link
+ * @IBA_GSI_PORT_INIT: a link, which no subnet manager has configured yet
+ * @IBA_GSI_PORT_ARMED: being brought up
+ * @IBA_GSI_PORT_ACTIVE: the only state in which a post is accepted
+ */
 enum iba_gsi_port_state {
 	IBA_GSI_PORT_DOWN = 1,
 	IBA_GSI_PORT_INIT = 2,
