@@ -122,6 +122,15 @@ void iba_rig_tap(struct iba_rig *rig, iba_softhca_hook_fn hook, void *context)
 }
 EXPORT_SYMBOL_GPL(iba_rig_tap);
 
+struct iba_rig *iba_rig_create_tapped(struct kunit *test, unsigned int nodes)
+{
+	struct iba_rig *rig = iba_rig_create(test, nodes, NULL);
+
+	iba_rig_tap(rig, NULL, NULL);
+	return rig;
+}
+EXPORT_SYMBOL_GPL(iba_rig_create_tapped);
+
 const struct iba_rig_packet *iba_rig_packet(struct iba_rig *rig, unsigned int index)
 {
 	KUNIT_ASSERT_LT(rig->test, index, IBA_RIG_KEPT);

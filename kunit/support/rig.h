@@ -175,6 +175,8 @@ struct iba_rig_response {
 /* fabric.c. With no nodes there is no fabric. */
 struct iba_rig *iba_rig_create(struct kunit *test, unsigned int nodes,
 			       const struct iba_softhca_node_config *configs);
+/* InfiniBand nodes, with iba_rig_tap() and no hook. */
+struct iba_rig *iba_rig_create_tapped(struct kunit *test, unsigned int nodes);
 /* Port 1 of a node. Any context. */
 struct iba_softhca_port *iba_rig_port(struct iba_rig *rig, unsigned int node);
 u64 iba_rig_guid(struct iba_rig *rig, unsigned int node);
