@@ -122,7 +122,7 @@ static void what_a_query_sends(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, be32_to_cpu(mad->mad_hdr.attr_mod), 0x01020304);
 	KUNIT_EXPECT_EQ(test, be64_to_cpu(mad->sa_hdr.sm_key), 0x1122334455667788);
 	KUNIT_EXPECT_EQ(test, be64_to_cpu(mad->sa_hdr.comp_mask), BIT(4));
-	KUNIT_EXPECT_EQ(test, ib_get_rmpp_flags(&mad->rmpp_hdr), 0);
+	KUNIT_EXPECT_EQ(test, mad->rmpp_hdr.rmpp_rtime_flags, 0);
 	KUNIT_EXPECT_TRUE(test, iba_rig_matches(mad->data, 200, 1));
 
 	mad = asked(c, sm, (struct iba_sa_request){ .record = record, .record_size = 208 }, 208);
