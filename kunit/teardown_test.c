@@ -8,7 +8,7 @@
 #include "support/rig.h"
 #include "seed.h"
 
-#define QUEUED	300
+#define QUEUED	600
 
 /* Far more requests for a silent destination than a window holds. */
 static struct iba_rig_consumer *with_a_backlog(struct iba_rig *rig)
