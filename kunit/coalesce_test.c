@@ -386,7 +386,7 @@ static u32 model(const struct message *m, u8 *out)
 		left -= share;
 		if (share < m->header || s->mad_buffer.ByteCount < 36 + share ||
 		    hdr->RmppType != 1 || hdr->u1.SegmentNum != number ||
-		    (hdr->RmppFlags.AsReg8 & 7) != (1 | (number == 1) << 1 | (left == 0) << 2) ||
+		    (hdr->RmppFlags.AsReg8 & 7) != (number == 1 ? 3 : 1) + (left ? 0 : 4) ||
 		    s->mad->common.TransactionID != first->mad->common.TransactionID)
 			return 0;
 		memcpy(out + length, (u8 *)s->mad + skip, 36 + share - skip);

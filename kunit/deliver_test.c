@@ -143,8 +143,10 @@ static void nobody_accepts(struct kunit *test)
 	iba_rig_tap(rig, NULL, NULL);
 	iba_rig_arrive(server, .method = MMTHD_SEND);
 	iba_rig_arrive(server, .method = SUBN_ADM_GETTABLE);
-	iba_rig_peer_post(peer, .dlid = 1, .method = MMTHD_GET, .attr_id = 0x11, .segment = &rubbish);
-	iba_rig_peer_post(peer, .dlid = 1, .method = MMTHD_SET, .attr_id = 0x12, .segment = &rubbish);
+	iba_rig_peer_post(peer, .dlid = 1, .method = MMTHD_GET, .attr_id = 0x11,
+			  .segment = &rubbish);
+	iba_rig_peer_post(peer, .dlid = 1, .method = MMTHD_SET, .attr_id = 0x12,
+			  .segment = &rubbish);
 	for (i = 0; i < 2; i++) {
 		struct iba_rig_message *answer = iba_rig_message(&peer->log, i);
 
@@ -230,6 +232,7 @@ struct chain {
 
 static void chain_post(struct iba_rig_consumer *consumer)
 {
+	const struct iba_rig_mad mad = { .dlid = 1, .method = MMTHD_SEND };
 	struct chain *chain = consumer->config.priv;
 
 	if (READ_ONCE(chain->posting) == current)
@@ -237,7 +240,7 @@ static void chain_post(struct iba_rig_consumer *consumer)
 	if (atomic_dec_if_positive(&chain->left) < 0)
 		return;
 	WRITE_ONCE(chain->posting, current);
-	if (iba_rig_send(consumer, &(struct iba_rig_mad){ .dlid = 1, .method = MMTHD_SEND }))
+	if (iba_rig_send(consumer, &mad) != FSUCCESS)
 		atomic_inc(&consumer->violations);
 	cmpxchg(&chain->posting, current, NULL);
 }

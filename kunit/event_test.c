@@ -78,9 +78,11 @@ static void the_queue_alone_tracks_a_port(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, info.state == IBA_GSI_PORT_ACTIVE && info.lid == 1);
 
 	iba_softhca_set_link(port, false);
-	KUNIT_EXPECT_EQ(test, expect_events(test, eq, guid, EVENT(PORT_DOWN)).state, IBA_GSI_PORT_DOWN);
+	KUNIT_EXPECT_EQ(test, expect_events(test, eq, guid, EVENT(PORT_DOWN)).state,
+			IBA_GSI_PORT_DOWN);
 	iba_softhca_set_link(port, true);
-	KUNIT_EXPECT_EQ(test, expect_events(test, eq, guid, EVENT(PORT_UP)).state, IBA_GSI_PORT_ACTIVE);
+	KUNIT_EXPECT_EQ(test, expect_events(test, eq, guid, EVENT(PORT_UP)).state,
+			IBA_GSI_PORT_ACTIVE);
 	/* Whoever is told so can post at once. */
 	iba_rig_post(c, .dlid = IBA_RIG_FAR_LID, .method = MMTHD_SEND);
 
@@ -93,7 +95,8 @@ static void the_queue_alone_tracks_a_port(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, iba_softhca_unplug(rig->fabric, 0), 0);
 	expect_events(test, eq, guid, EVENT(PORT_REMOVED));
 	KUNIT_ASSERT_EQ(test, iba_softhca_plug(rig->fabric, 0), 0);
-	KUNIT_EXPECT_EQ(test, expect_events(test, eq, guid, EVENT(PORT_ADDED)).state, IBA_GSI_PORT_DOWN);
+	KUNIT_EXPECT_EQ(test, expect_events(test, eq, guid, EVENT(PORT_ADDED)).state,
+			IBA_GSI_PORT_DOWN);
 	expect_events(test, eq, guid, EVENT(PORT_UP));
 }
 
@@ -128,7 +131,8 @@ static void what_a_subnet_manager_changes(struct kunit *test)
 
 static void only_the_ports_that_it_covers(struct kunit *test)
 {
-	struct iba_rig *rig = iba_rig_create(test, 1, &(struct iba_softhca_node_config){ .ports = 2 });
+	struct iba_rig *rig =
+		iba_rig_create(test, 1, &(struct iba_softhca_node_config){ .ports = 2 });
 	struct iba_softhca_port *first = iba_rig_port(rig, 0), *second;
 	struct iba_eq *one = open_queue(test, 0), *all = open_queue(test, 0);
 	u64 guid = iba_softhca_port_guid(first);
@@ -159,7 +163,8 @@ static void full_closed_and_abandoned_queues(struct kunit *test)
 	iba_rig_consumer(rig, IBA_RIG_PLAIN, .eq = full);
 	iba_rig_consumer(rig, IBA_RIG_PLAIN, .eq = closed);
 	kunit_release_action(test, close_queue, closed);
-	IBA_RIG_ASSERT_OK(test, iba_rig_deregister(iba_rig_consumer(rig, IBA_RIG_PLAIN, .eq = left)));
+	IBA_RIG_ASSERT_OK(test,
+			  iba_rig_deregister(iba_rig_consumer(rig, IBA_RIG_PLAIN, .eq = left)));
 	iba_rig_consumer(rig, IBA_RIG_PLAIN, .eq = witness);
 
 	KUNIT_ASSERT_EQ(test, iba_softhca_unplug(rig->fabric, 0), 0);
@@ -172,7 +177,9 @@ static void full_closed_and_abandoned_queues(struct kunit *test)
 
 static void a_transfer_that_the_receiver_stops(struct kunit *test)
 {
-	const RMPP_HEADER stop = { RMPP_VERSION, RMPP_TYPE_STOP, { 1 }, RMPP_STATUS_RESOURCES_EXHAUSTED };
+	const RMPP_HEADER stop = {
+		RMPP_VERSION, RMPP_TYPE_STOP, { 1 }, RMPP_STATUS_RESOURCES_EXHAUSTED
+	};
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true,
 						      .eq = open_queue(test, 0));
@@ -191,7 +198,9 @@ static void a_transfer_that_the_receiver_stops(struct kunit *test)
 static void a_transfer_that_the_sender_aborts(struct kunit *test)
 {
 	const RMPP_HEADER first = { RMPP_VERSION, RMPP_TYPE_DATA, { 3 }, 0, { 1 }, { 1000 } };
-	const RMPP_HEADER abort = { RMPP_VERSION, RMPP_TYPE_ABORT, { 1 }, RMPP_STATUS_TOO_MANY_RETRIES };
+	const RMPP_HEADER abort = {
+		RMPP_VERSION, RMPP_TYPE_ABORT, { 1 }, RMPP_STATUS_TOO_MANY_RETRIES
+	};
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true,
 						      .flags = GSI_REGISTER_RESPONDER,
@@ -210,7 +219,8 @@ static void a_transfer_that_the_sender_aborts(struct kunit *test)
 		iba_rig_arrive_or_abort(c, &mad);
 		detail = expect_error(c, IBA_GSI_ERROR_RMPP_RECV, -ECONNREFUSED, abort.RmppStatus);
 		KUNIT_EXPECT_EQ(test, detail.tid, TID);
-		KUNIT_EXPECT_TRUE(test, detail.peer_lid == IBA_RIG_FAR_LID && detail.method == mad.method);
+		KUNIT_EXPECT_EQ(test, detail.peer_lid, IBA_RIG_FAR_LID);
+		KUNIT_EXPECT_EQ(test, detail.method, mad.method);
 		mad = (struct iba_rig_mad){ .method = MMTHD_SET, .tid = TID };
 	}
 	KUNIT_EXPECT_EQ(test, atomic_read(&c->log.count), 0);

@@ -44,7 +44,8 @@ static void fixed_pools_stay_fixed(struct kunit *test)
 	IB_HANDLE pool = make_pool(test, false, 2);
 
 	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_pool_grow(pool, 1), FINVALID_PARAMETER);
-	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_pool_set_policy(pool, &policy), FINVALID_PARAMETER);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_pool_set_policy(pool, &policy),
+			      FINVALID_PARAMETER);
 	iba_gsi_dgrm_pool_grow_as_needed(pool, 10, 10, 10);
 	expect_total(test, pool, 2);
 }

@@ -14,10 +14,11 @@
 
 #define EXPECT_POOL(test, handle, free, total)					\
 	do {									\
+		struct kunit *__test = (test);					\
 		IB_HANDLE __pool = (handle);					\
 										\
-		KUNIT_EXPECT_EQ(test, iba_gsi_dgrm_pool_count(__pool), free);	\
-		KUNIT_EXPECT_EQ(test, iba_gsi_dgrm_pool_total(__pool), total);	\
+		KUNIT_EXPECT_EQ(__test, iba_gsi_dgrm_pool_count(__pool), free);	\
+		KUNIT_EXPECT_EQ(__test, iba_gsi_dgrm_pool_total(__pool), total);	\
 	} while (0)
 
 /* The columns of the debugfs file. */
@@ -93,11 +94,13 @@ static inline struct pool_line newest_pool(struct kunit *test)
 {
 	const char *text = strrchr(strim(iba_rig_debugfs(test, "pools")), '\n');
 	struct pool_line line;
+	int fields;
 
 	KUNIT_ASSERT_NOT_NULL(test, text);
-	KUNIT_ASSERT_EQ(test, sscanf(text, " %*s %u %u %u %u %u %llu %*s %63s", &line.free,
-				     &line.total, &line.peak, &line.failed_gets,
-				     &line.writes_after_put, &line.bytes, line.owner), 7);
+	fields = sscanf(text, " %*s %u %u %u %u %u %llu %*s %63s", &line.free, &line.total,
+			&line.peak, &line.failed_gets, &line.writes_after_put, &line.bytes,
+			line.owner);
+	KUNIT_ASSERT_EQ(test, fields, 7);
 	return line;
 }
 

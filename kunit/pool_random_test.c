@@ -238,7 +238,8 @@ static void destroy_against_get(struct kunit *test)
 	for (round = 0; round < 20; round++) {
 		int gets = atomic_read(&race->gets);
 
-		if (iba_gsi_create_growable_dgrm_pool(test->priv, 2, 1, &size, 0, &pool) != FSUCCESS)
+		if (iba_gsi_create_growable_dgrm_pool(test->priv, 2, 1, &size, 0, &pool) !=
+		    FSUCCESS)
 			break;
 		WRITE_ONCE(race->pool, pool);
 		KUNIT_EXPECT_TRUE(test, iba_test_wait(atomic_read(&race->gets) > gets + 5));
@@ -258,7 +259,7 @@ static int putter(void *arg)
 
 	while (!kthread_should_stop()) {
 		if (atomic_read_acquire(&race->round) == done) {
-			yield();
+			schedule();
 			continue;
 		}
 		done++;

@@ -207,7 +207,8 @@ static void expect_no_pool(struct kunit *test, IB_HANDLE handle)
 
 	iba_gsi_dgrm_pool_grow_as_needed(handle, 10, 10, 10);
 	EXPECT_POOL(test, handle, 0, 0);
-	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_pool_get(handle, &count, &list), FINVALID_PARAMETER);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_pool_get(handle, &count, &list),
+			      FINVALID_PARAMETER);
 	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_pool_grow(handle, 0), FINVALID_PARAMETER);
 	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_pool_set_policy(handle, &policy),
 			      FINVALID_PARAMETER);
@@ -246,9 +247,18 @@ static void bad_geometry(struct kunit *test)
 	static const struct {
 		u32 elements, buffers, last_size, context_size;
 	} cases[] = {
-		{ 1, 0, 8, 0 }, { 1, 17, 8, 0 }, { 1, U32_MAX, 8, 0 }, { 1, 1, 0, 0 }, { 1, 16, 0, 0 },
-		{ 1, 2, U32_MAX, 0 }, { 1, 1, SZ_32M + 257, 0 }, { 1, 1, 8, SZ_64K + 1 },
-		{ 1, 1, 8, U32_MAX }, { U32_MAX, 1, 8, 0 }, { SZ_16M, 1, 64, 0 }, { 32, 1, SZ_32M, 0 },
+		{ 1, 0, 8, 0 },
+		{ 1, 17, 8, 0 },
+		{ 1, U32_MAX, 8, 0 },
+		{ 1, 1, 0, 0 },
+		{ 1, 16, 0, 0 },
+		{ 1, 2, U32_MAX, 0 },
+		{ 1, 1, SZ_32M + 257, 0 },
+		{ 1, 1, 8, SZ_64K + 1 },
+		{ 1, 1, 8, U32_MAX },
+		{ U32_MAX, 1, 8, 0 },
+		{ SZ_16M, 1, 64, 0 },
+		{ 32, 1, SZ_32M, 0 },
 	};
 	IB_HANDLE service = test->priv, pool = NULL;
 	u32 sizes[17], i;
@@ -256,7 +266,7 @@ static void bad_geometry(struct kunit *test)
 	for (i = 0; i < 2 * ARRAY_SIZE(cases); i++) {
 		GSI_CREATE_DGRM_POOL *create = i % 2 ? iba_gsi_create_growable_dgrm_pool :
 						       iba_gsi_create_dgrm_pool;
-		typeof(&cases[0]) c = &cases[i / 2];
+		typeof(cases[0]) *c = &cases[i / 2];
 
 		memset32(sizes, 8, ARRAY_SIZE(sizes));
 		sizes[min(c->buffers - 1, 16U)] = c->last_size;
@@ -327,7 +337,8 @@ static void sizes_as_people_type_them(struct kunit *test)
 		{ "0x10000", "65536\n" }, { "010000", "10000\n" }, { " 8192B ", "8192\n" },
 	};
 	static const char *const bad[] = { "\n", "M", "1.5G", "-1", "1X", "1GG", "9000iB", "1G 2" };
-	static const char *const out_of_range[] = { "0", "4095", "16777217T", "99999999999999999999" };
+	static const char *const out_of_range[] = { "0", "4095", "16777217T",
+						    "99999999999999999999" };
 	const char *name = "max_pool_bytes";
 	unsigned int i;
 

@@ -55,7 +55,8 @@ static void every_field_of_every_port(struct kunit *test)
 	for (i = 0; i < count; i++) {
 		const struct iba_gsi_port_info *p = &ports[i];
 		bool opa = p->lid == 3;
-		struct iba_softhca_port *port = iba_softhca_port(rig->fabric, opa, p->lid == 2 ? 2 : 1);
+		struct iba_softhca_port *port =
+			iba_softhca_port(rig->fabric, opa, p->lid == 2 ? 2 : 1);
 		struct iba_gsi_port_info alone = info_of(test, port);
 
 		seen |= BIT(p->lid % 32);
@@ -63,10 +64,12 @@ static void every_field_of_every_port(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, p->guid, iba_softhca_port_guid(port));
 		KUNIT_EXPECT_EQ(test, p->gid.Type.Global.SubnetPrefix, 0xfe80000000000000);
 		KUNIT_EXPECT_EQ(test, p->gid.Type.Global.InterfaceID, p->guid);
-		KUNIT_EXPECT_STREQ(test, p->device, dev_name(&iba_softhca_device(rig->fabric, opa)->dev));
+		KUNIT_EXPECT_STREQ(test, p->device,
+				   dev_name(&iba_softhca_device(rig->fabric, opa)->dev));
 		KUNIT_EXPECT_EQ(test, p->port_num, p->lid == 2 ? 2 : 1);
 		KUNIT_EXPECT_EQ(test, p->state, IBA_GSI_PORT_ACTIVE);
-		KUNIT_EXPECT_EQ(test, p->link, opa ? IBA_GSI_LINK_OMNI_PATH : IBA_GSI_LINK_INFINIBAND);
+		KUNIT_EXPECT_EQ(test, p->link,
+				opa ? IBA_GSI_LINK_OMNI_PATH : IBA_GSI_LINK_INFINIBAND);
 		KUNIT_EXPECT_EQ(test, p->mad_size, opa ? 2048 : 256);
 		KUNIT_EXPECT_EQ(test, p->pkey_index, opa ? 2 : 0);
 		KUNIT_EXPECT_TRUE(test, p->sm_lid == 1 && !p->sm_sl && !p->lmc);
@@ -101,7 +104,11 @@ static void changes_are_followed(struct kunit *test)
 	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
 	struct iba_softhca_port *port = iba_rig_port(rig, 0);
 	struct iba_softhca_port_config config = {
-		.subnet_prefix = 0xfec0000000000001, .lid = 0x48, .lmc = 3, .sm_lid = 0x77, .sm_sl = 5,
+		.subnet_prefix = 0xfec0000000000001,
+		.lid = 0x48,
+		.lmc = 3,
+		.sm_lid = 0x77,
+		.sm_sl = 5,
 		.pkeys = { 0x8001, 0x7fff, 0x8002, 0xffff },
 	};
 	struct iba_gsi_port_info info;
@@ -136,8 +143,10 @@ static void a_registration_works_on_a_port_that_came_back(struct kunit *test)
 		if (round < 2) {
 			KUNIT_ASSERT_EQ(test, iba_softhca_unplug(rig->fabric, node), 0);
 			KUNIT_EXPECT_EQ(test, count_ports(), 1);
-			IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_port(iba_rig_guid(rig, node), &info,
-								       sizeof(info)), FNOT_FOUND);
+			IBA_RIG_EXPECT_STATUS(test,
+					      iba_gsi_query_port(iba_rig_guid(rig, node), &info,
+								 sizeof(info)),
+					      FNOT_FOUND);
 			KUNIT_ASSERT_EQ(test, iba_softhca_plug(rig->fabric, node), 0);
 		} else {
 			iba_softhca_set_link(iba_rig_port(rig, node), false);
@@ -147,7 +156,8 @@ static void a_registration_works_on_a_port_that_came_back(struct kunit *test)
 		iba_rig_wait_port(rig, iba_rig_port(rig, node), true);
 		KUNIT_EXPECT_EQ(test, count_ports(), 2);
 		iba_rig_post(client, .dlid = 2, .method = MMTHD_GET, .tid = round);
-		KUNIT_EXPECT_EQ(test, iba_rig_message(&client->log, round)->common.TransactionID, round);
+		KUNIT_EXPECT_EQ(test, iba_rig_message(&client->log, round)->common.TransactionID,
+				round);
 	}
 }
 
@@ -183,7 +193,8 @@ static void from_a_hard_irq_while_ports_come_and_go(struct kunit *test)
 		atomic_t *seen = &lister->seen[1 + round % 2];
 
 		atomic_set(seen, 0);
-		KUNIT_EXPECT_EQ(test, (round % 2 ? iba_softhca_plug : iba_softhca_unplug)(rig->fabric, 1),
+		KUNIT_EXPECT_EQ(test,
+				(round % 2 ? iba_softhca_plug : iba_softhca_unplug)(rig->fabric, 1),
 				0);
 		KUNIT_EXPECT_TRUE(test, iba_test_wait(atomic_read(seen)));
 	}

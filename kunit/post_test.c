@@ -33,7 +33,8 @@ static const struct iba_rig_packet *packet_to(struct iba_rig *rig, u32 dlid)
 static void each_element_has_its_own_address(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create_tapped(test, 2);
-	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_PLAIN, .flags = GSI_REGISTER_RESPONDER);
+	struct iba_rig_consumer *c =
+		iba_rig_consumer(rig, IBA_RIG_PLAIN, .flags = GSI_REGISTER_RESPONDER);
 	IBT_DGRM_ELEMENT *a = iba_rig_dgrm(c, .dlid = 2, .method = MMTHD_SEND, .sl = 15, .seed = 1);
 	IBT_DGRM_ELEMENT *b = send_dgrm(c, .from = 1, .seed = 2);
 	const struct iba_softhca_packet *wire;
@@ -115,7 +116,8 @@ static void lengths_that_are_sent(struct kunit *test)
 static void one_callback_with_the_list_as_posted(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
-	struct iba_rig_consumer *c = iba_rig_consumer(rig, MCLASS_SUBN_ADM, .sar = true, .on_sent = keep);
+	struct iba_rig_consumer *c =
+		iba_rig_consumer(rig, MCLASS_SUBN_ADM, .sar = true, .on_sent = keep);
 	u8 *copy = kunit_kzalloc(test, sizeof(MAD), GFP_KERNEL);
 	IBT_DGRM_ELEMENT *list = NULL, *e;
 	int i;
@@ -123,8 +125,9 @@ static void one_callback_with_the_list_as_posted(struct kunit *test)
 	KUNIT_ASSERT_NOT_NULL(test, copy);
 	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "response_timeout_ms", "3600000"), 0);
 	for (i = 0; i < 5; i++) {
-		e = iba_rig_dgrm(c, .dlid = IBA_RIG_FAR_LID + i % 2, .method = MMTHD_GET, .tid = i + 1,
-				 .attr_id = 0x11, .seed = 3, .segment = &(RMPP_HEADER){ .u1 = { 1 } });
+		e = iba_rig_dgrm(c, .dlid = IBA_RIG_FAR_LID + i % 2, .method = MMTHD_GET,
+				 .tid = i + 1, .attr_id = 0x11, .seed = 3,
+				 .segment = &(RMPP_HEADER){ .u1 = { 1 } });
 		link_to(e, list);
 		list = e;
 	}
@@ -153,7 +156,8 @@ static void each_element_has_its_own_status(struct kunit *test)
 	link_to(bad, good);
 	EXPECT_POST(c, bad, FSUCCESS);
 	IBA_RIG_EXPECT_COUNT(test, &c->completions, 1);
-	KUNIT_EXPECT_TRUE(test, bad->Element.Status != FSUCCESS && bad->Element.Status != FNOT_DONE);
+	KUNIT_EXPECT_TRUE(test,
+			  bad->Element.Status != FSUCCESS && bad->Element.Status != FNOT_DONE);
 	IBA_RIG_EXPECT_STATUS(test, good->Element.Status, FSUCCESS);
 	IBA_RIG_EXPECT_COUNT(test, &rig->tapped, 1);
 	EXPECT_PUT(test, bad, FSUCCESS);

@@ -80,7 +80,7 @@ static inline FSTATUS query_done(void *context, FSTATUS status, IBT_DGRM_ELEMENT
 
 	might_sleep();
 	if (atomic_read(&consumer->running) || !READ_ONCE(consumer->service) ||
-	    !response != (status != FSUCCESS))
+	    (status == FSUCCESS ? !response : !!response))
 		atomic_inc(&consumer->violations);
 	q->status = status;
 	q->response = response;

@@ -62,8 +62,9 @@ static FSTATUS runner_done(void *context, FSTATUS status, IBT_DGRM_ELEMENT *resp
 	struct runner *runner = context;
 	struct race *race = runner->race;
 
-	if (!response != (status != FSUCCESS) ||
-	    (response && GsiDgrmGetRecvMad(response)->common.TransactionID != runner - race->runners))
+	if ((status == FSUCCESS ? !response : !!response) ||
+	    (response &&
+	     GsiDgrmGetRecvMad(response)->common.TransactionID != runner - race->runners))
 		atomic_inc(&race->wrong);
 	runner->outcome = status;
 	atomic_inc(&runner->outcomes);

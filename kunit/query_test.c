@@ -196,8 +196,10 @@ static void redirect(struct iba_rig *rig, unsigned int packet, u32 offset,
 {
 	struct iba_rig_response response;
 
-	iba_rig_response_init(&response, &iba_rig_packet(rig, packet)->wire, MAD_STATUS_REDIRECT_REQD);
-	((struct ib_mad_hdr *)response.bytes)->attr_id = cpu_to_be16(MCLASS_ATTRIB_ID_CLASS_PORT_INFO);
+	iba_rig_response_init(&response, &iba_rig_packet(rig, packet)->wire,
+			      MAD_STATUS_REDIRECT_REQD);
+	((struct ib_mad_hdr *)response.bytes)->attr_id =
+		cpu_to_be16(MCLASS_ATTRIB_ID_CLASS_PORT_INFO);
 	info.redirect_qp = info.redirect_qp ?: cpu_to_be32(1);
 	info.redirect_pkey = info.redirect_pkey ?: cpu_to_be16(0xffff);
 	info.redirect_qkey = info.redirect_qkey ?: cpu_to_be32(QP1_WELL_KNOWN_Q_KEY);
@@ -225,12 +227,14 @@ static void a_redirect_is_followed_in_every_class(struct kunit *test)
 
 		/* It needs no retry for this. */
 		query_start(q, PATIENCE(PATIENT_MS, 0));
-		redirect(rig, 2 * i, classes[i][1], TO_LID(0x500, .redirect_qp = cpu_to_be32(0x77),
-							   .redirect_tcslfl = cpu_to_be32(5 << 20)));
+		redirect(rig, 2 * i, classes[i][1],
+			 TO_LID(0x500, .redirect_qp = cpu_to_be32(0x77),
+				.redirect_tcslfl = cpu_to_be32(5 << 20)));
 		again = iba_rig_packet(rig, 2 * i + 1);
 		KUNIT_EXPECT_EQ(test, again->wire.dlid, 0x500);
 		KUNIT_EXPECT_TRUE(test, again->wire.dest_qp == 0x77 && again->wire.sl == 5);
-		KUNIT_EXPECT_MEMEQ(test, &again->bytes[16], &iba_rig_packet(rig, 2 * i)->bytes[16], 240);
+		KUNIT_EXPECT_MEMEQ(test, &again->bytes[16], &iba_rig_packet(rig, 2 * i)->bytes[16],
+				   240);
 
 		/* The old address is no longer the one that was asked. */
 		answer(rig, 2 * i, MAD_STATUS_INVALID_ATTRIB);
@@ -282,7 +286,8 @@ static void redirects_are_bounded(struct kunit *test)
 	for (i = 0; i <= IBA_GSI_QUERY_MAX_REDIRECTS; i++)
 		redirect(c->rig, i, 24, TO_LID(FAR + (i + 1) % 2));
 	expect_the_redirect_itself(test, q, IBA_GSI_QUERY_MAX_REDIRECTS + 1);
-	KUNIT_EXPECT_EQ(test, iba_rig_counted(c->rig, "query_redirects"), IBA_GSI_QUERY_MAX_REDIRECTS);
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(c->rig, "query_redirects"),
+			IBA_GSI_QUERY_MAX_REDIRECTS);
 }
 
 static void redirects_that_cannot_be_followed(struct kunit *test)
@@ -387,9 +392,11 @@ static void mistakes_get_no_callback(struct kunit *test)
 		KUNIT_EXPECT_EQ_MSG(test, query_try(q, attrs[i]), FINVALID_PARAMETER, "case %u", i);
 	IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_start(c->pool, &q->request, NULL, query_done, q,
 							&q->id), FINVALID_PARAMETER);
-	IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_start(c->service, NULL, NULL, query_done, q, &q->id),
+	IBA_RIG_EXPECT_STATUS(test,
+			      iba_gsi_query_start(c->service, NULL, NULL, query_done, q, &q->id),
 			      FINVALID_PARAMETER);
-	IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_start(c->service, &q->request, NULL, NULL, q, &q->id),
+	IBA_RIG_EXPECT_STATUS(test,
+			      iba_gsi_query_start(c->service, &q->request, NULL, NULL, q, &q->id),
 			      FINVALID_PARAMETER);
 
 	/* Nothing answers these. */

@@ -66,11 +66,13 @@ static void long_requests(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
 	struct iba_rig_peer *peer = server(rig);
-	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true, .elements = 1,
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true,
+						      .elements = 1,
 						      .buffer_size = IBA_GSI_QUERY_MAX_COPY + 1);
 	struct query *q = new_query(c, .dlid = 2);
-	IBT_DGRM_ELEMENT *e = iba_rig_dgrm(c, .method = MMTHD_GET, .rmpp = true, .seed = 2,
-					   .length = IBA_GSI_QUERY_MAX_COPY + 1 - IB_MGMT_VENDOR_HDR);
+	IBT_DGRM_ELEMENT *e =
+		iba_rig_dgrm(c, .method = MMTHD_GET, .rmpp = true, .seed = 2,
+			     .length = IBA_GSI_QUERY_MAX_COPY + 1 - IB_MGMT_VENDOR_HDR);
 	struct iba_gsi_answer answer;
 
 	q->buffer = *e->Element.pBufferList;

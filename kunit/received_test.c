@@ -176,8 +176,8 @@ static void byte_order(struct kunit *test, bool sar)
 	IBA_RIG_ASSERT_OK(test, iba_gsi_post_send(c->service, out));
 	KUNIT_EXPECT_MEMEQ(test, &iba_rig_packet(rig, 0)->bytes[0], &wire_headers[0],
 			   sizeof(wire_headers));
-	KUNIT_EXPECT_MEMEQ(test, &iba_rig_packet(rig, 0)->bytes[56], (u8 *)GsiDgrmGetRecvMad(in) + 56,
-			   200);
+	KUNIT_EXPECT_MEMEQ(test, &iba_rig_packet(rig, 0)->bytes[56],
+			   (u8 *)GsiDgrmGetRecvMad(in) + 56, 200);
 }
 
 static void byte_order_without_sar(struct kunit *test)
@@ -194,8 +194,8 @@ static void byte_order_with_sar(struct kunit *test)
 static void a_list_of_segments(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
-	struct iba_rig_consumer *c = iba_rig_consumer(rig, MCLASS_SUBN_ADM, .version = 2, .sar = true,
-						      .verdict = FPENDING);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, MCLASS_SUBN_ADM, .version = 2,
+						      .sar = true, .verdict = FPENDING);
 	IBT_DGRM_ELEMENT *list, *e;
 	u8 *whole = NULL;
 	u32 number = 0;

@@ -9,6 +9,7 @@
 #define RESPONDER	GSI_REGISTER_RESPONDER
 #define TRAPS		GSI_REGISTER_TRAP_PROCESSOR
 #define REPORTS		GSI_REGISTER_REPORT_PROCESSOR
+#define ALL_ROLES	(RESPONDER | TRAPS | REPORTS)
 #define OTHER_OUI	0x001405
 
 static FSTATUS ignore(void *context, IBT_DGRM_ELEMENT *list)
@@ -78,8 +79,8 @@ static void method_of_another_agent(struct kunit *test)
 	struct iba_rig_peer *owner = iba_rig_peer(rig, 1, IBA_RIG_PLAIN, .methods = { MMTHD_SET });
 	char pattern[64];
 
-	IBA_RIG_EXPECT_STATUS(test, try_class(test, IBA_RIG_PLAIN, RESPONDER | TRAPS | REPORTS, false,
-					      ignore), FBUSY);
+	IBA_RIG_EXPECT_STATUS(test, try_class(test, IBA_RIG_PLAIN, ALL_ROLES, false, ignore),
+			      FBUSY);
 	snprintf(pattern, sizeof(pattern), "*iba_gsi*%s*",
 		 dev_name(&iba_softhca_device(rig->fabric, 1)->dev));
 	KUNIT_EXPECT_EQ(test, iba_rig_logged(rig, pattern), 1);
@@ -114,7 +115,7 @@ static void refusals_name_class_and_cause(struct kunit *test)
 		{ 0x0e, 0, true, ignore, "*class 0x0e*RMPP*" },
 	};
 	struct iba_rig *rig = iba_rig_create(test, 0, NULL);
-	typeof(&cases[0]) c;
+	typeof(cases[0]) *c;
 
 	for (c = cases; c < cases + ARRAY_SIZE(cases); c++) {
 		IBA_RIG_EXPECT_STATUS(test, try_class(test, c->mgmt_class, c->flags, c->sar,
@@ -149,7 +150,8 @@ static void roles_need_a_receive_callback(struct kunit *test)
 		IBA_RIG_EXPECT_STATUS(test, try_class(test, IBA_RIG_PLAIN, flags, false, NULL),
 				      flags ? FINVALID_PARAMETER : FSUCCESS);
 	}
-	IBA_RIG_EXPECT_STATUS(test, try_class(test, IBA_RIG_PLAIN, BIT(31) | RESPONDER, false, ignore),
+	IBA_RIG_EXPECT_STATUS(test,
+			      try_class(test, IBA_RIG_PLAIN, BIT(31) | RESPONDER, false, ignore),
 			      FINVALID_PARAMETER);
 }
 
@@ -186,7 +188,8 @@ static void roles_claim_only_their_methods(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, claimed(rig, 0, MMTHD_GET), GSI_IS_RESPONDER(flags));
 		KUNIT_EXPECT_EQ(test, claimed(rig, 0, 0x7f), GSI_IS_RESPONDER(flags));
 		KUNIT_EXPECT_EQ(test, claimed(rig, 0, MMTHD_TRAP), GSI_IS_TRAP_PROCESSOR(flags));
-		KUNIT_EXPECT_EQ(test, claimed(rig, 0, MMTHD_REPORT), GSI_IS_REPORT_PROCESSOR(flags));
+		KUNIT_EXPECT_EQ(test, claimed(rig, 0, MMTHD_REPORT),
+				GSI_IS_REPORT_PROCESSOR(flags));
 		IBA_RIG_ASSERT_OK(test, iba_rig_deregister(c));
 	}
 }
@@ -194,7 +197,8 @@ static void roles_claim_only_their_methods(struct kunit *test)
 static void a_shared_claim_goes_with_its_last_user(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
-	struct iba_rig_consumer *all = iba_rig_consumer(rig, IBA_RIG_PLAIN, .flags = RESPONDER | TRAPS);
+	struct iba_rig_consumer *all =
+		iba_rig_consumer(rig, IBA_RIG_PLAIN, .flags = RESPONDER | TRAPS);
 	struct iba_rig_consumer *gets = iba_rig_consumer(rig, IBA_RIG_PLAIN, .flags = RESPONDER,
 							 .methods = { MMTHD_GET });
 
@@ -275,7 +279,8 @@ static void one_port_and_some_methods(struct kunit *test)
 	/* Its port is absent at first. */
 	KUNIT_ASSERT_EQ(test, iba_softhca_unplug(rig->fabric, 1), 0);
 	narrow = iba_rig_consumer(rig, IBA_RIG_PLAIN, .flags = RESPONDER,
-				  .port_guid = iba_rig_guid(rig, 1), .methods = { MMTHD_SET, 0x7f });
+				  .port_guid = iba_rig_guid(rig, 1),
+				  .methods = { MMTHD_SET, 0x7f });
 	KUNIT_ASSERT_EQ(test, iba_softhca_plug(rig->fabric, 1), 0);
 	iba_rig_wait_port(rig, iba_rig_port(rig, 1), true);
 	KUNIT_EXPECT_TRUE(test, claimed(rig, 1, MMTHD_SET) && claimed(rig, 1, 0x7f));
@@ -349,7 +354,8 @@ static void attributes_can_grow(struct kunit *test)
 	IBA_RIG_EXPECT_STATUS(test, try_attr(test, &grown.attr), FINVALID_PARAMETER);
 	grown.attr.size = sizeof(grown.attr);
 	IBA_RIG_EXPECT_STATUS(test, try_attr(test, &grown.attr), FSUCCESS);
-	IBA_RIG_EXPECT_STATUS(test, iba_gsi_register_class_ex(&grown.attr, NULL), FINVALID_PARAMETER);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_register_class_ex(&grown.attr, NULL),
+			      FINVALID_PARAMETER);
 }
 
 static struct kunit_case register_cases[] = {

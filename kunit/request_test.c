@@ -47,7 +47,8 @@ static void expect_answer(struct iba_rig_consumer *consumer, const struct iba_ri
 	KUNIT_ASSERT_EQ(test, iba_rig_answer(&request->wire, 0), 0);
 	response = iba_rig_message(&consumer->log, index);
 	KUNIT_EXPECT_EQ(test, response->common.TransactionID, tid);
-	KUNIT_EXPECT_EQ(test, response->common.AttributeModifier, request->common.AttributeModifier);
+	KUNIT_EXPECT_EQ(test, response->common.AttributeModifier,
+			request->common.AttributeModifier);
 }
 
 /* Responses keep their order, so once a later one is in, no earlier one will come. */
@@ -61,7 +62,8 @@ static void all_64_bits_come_back(struct kunit *test)
 {
 	static const u64 tids[] = { 0, 1, BIT_ULL(32), BIT_ULL(32) + 1, BIT_ULL(63), U64_MAX, TID };
 	static const u8 methods[] = { MMTHD_GET, MMTHD_SET, MMTHD_TRAP, MMTHD_REPORT, 0x7f };
-	struct iba_rig_consumer *c = iba_rig_consumer(iba_rig_create_tapped(test, 1), IBA_RIG_PLAIN);
+	struct iba_rig_consumer *c =
+		iba_rig_consumer(iba_rig_create_tapped(test, 1), IBA_RIG_PLAIN);
 	const struct iba_rig_packet *packets[ARRAY_SIZE(tids)];
 	unsigned int i;
 
@@ -74,12 +76,15 @@ static void all_64_bits_come_back(struct kunit *test)
 
 static void responses_and_sends_keep_their_tid(struct kunit *test)
 {
-	static const u8 methods[] = { MMTHD_SEND, MMTHD_GET_RESP, MMTHD_REPORT_RESP, MMTHD_TRAP_REPRESS };
-	struct iba_rig_consumer *c = iba_rig_consumer(iba_rig_create_tapped(test, 1), IBA_RIG_PLAIN);
+	static const u8 methods[] = { MMTHD_SEND, MMTHD_GET_RESP, MMTHD_REPORT_RESP,
+				      MMTHD_TRAP_REPRESS };
+	struct iba_rig_consumer *c =
+		iba_rig_consumer(iba_rig_create_tapped(test, 1), IBA_RIG_PLAIN);
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(methods); i++)
-		KUNIT_EXPECT_EQ(test, wire_tid(sent(c, .dlid = FAR, .method = methods[i], .tid = TID)),
+		KUNIT_EXPECT_EQ(test,
+				wire_tid(sent(c, .dlid = FAR, .method = methods[i], .tid = TID)),
 				TID);
 }
 
@@ -97,7 +102,8 @@ static void baseboard_management_asks_with_sends(struct kunit *test)
 
 static void a_retry_keeps_the_wire_tid(struct kunit *test)
 {
-	struct iba_rig_consumer *c = iba_rig_consumer(iba_rig_create_tapped(test, 1), IBA_RIG_PLAIN);
+	struct iba_rig_consumer *c =
+		iba_rig_consumer(iba_rig_create_tapped(test, 1), IBA_RIG_PLAIN);
 	const struct iba_rig_packet *tries[3], *fresh;
 	unsigned int i;
 
@@ -125,7 +131,8 @@ static void one_tid_elsewhere_is_no_retry(struct kunit *test)
 	const struct iba_rig_packet *first = ask(c, .dlid = FAR, .tid = TID, .seed = 1);
 	const struct iba_rig_packet *by_other = ask(other, .dlid = FAR, .tid = TID, .seed = 2);
 	const struct iba_rig_packet *to_other = ask(c, .dlid = FAR + 1, .tid = TID, .seed = 3);
-	const struct iba_rig_packet *from_other = ask(c, .from = 1, .dlid = FAR, .tid = TID, .seed = 4);
+	const struct iba_rig_packet *from_other =
+		ask(c, .from = 1, .dlid = FAR, .tid = TID, .seed = 4);
 
 	KUNIT_EXPECT_NE(test, wire_tid(by_other), wire_tid(first));
 	expect_answer(c, from_other, TID);
@@ -144,7 +151,8 @@ static void an_acknowledged_request_is_not_retried(struct kunit *test)
 	int i;
 
 	for (i = 1; i <= 2; i++) {
-		iba_rig_post(c, .dlid = 2, .method = MMTHD_SET, .tid = TID, .rmpp = true, .length = 999);
+		iba_rig_post(c, .dlid = 2, .method = MMTHD_SET, .tid = TID, .rmpp = true,
+			     .length = 999);
 		IBA_RIG_EXPECT_COUNT(test, &c->statuses[FSUCCESS], i);
 	}
 	KUNIT_EXPECT_NE(test, iba_rig_message(&peer->log, 0)->common.TransactionID,

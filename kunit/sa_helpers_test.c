@@ -77,7 +77,8 @@ static void only_a_query_for_the_sa_follows_a_failover(struct kunit *test)
 	EXPECT_OUTCOME(test, to_sa, FSUCCESS);
 	KUNIT_EXPECT_EQ(test, to_sa->source, 0x66);
 	retries = iba_rig_counted(rig, "query_retries");
-	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_rig_counted(rig, "query_retries") >= retries + 6));
+	KUNIT_EXPECT_TRUE(test,
+			  iba_test_wait(iba_rig_counted(rig, "query_retries") >= retries + 6));
 	IBA_RIG_EXPECT_STATUS(test, query_cancel(elsewhere), FSUCCESS);
 	IBA_RIG_EXPECT_STATUS(test, query_cancel(other), FSUCCESS);
 }
@@ -91,7 +92,8 @@ static const struct ib_sa_mad *asked(struct iba_rig_consumer *c, struct iba_rig_
 	struct iba_gsi_answer answer;
 
 	request.size = sizeof(request);
-	IBA_RIG_ASSERT_OK(test, iba_sa_query(c->service, iba_rig_guid(c->rig, 1), &request, &answer));
+	IBA_RIG_ASSERT_OK(test,
+			  iba_sa_query(c->service, iba_rig_guid(c->rig, 1), &request, &answer));
 	KUNIT_EXPECT_EQ(test, answer.length, IBA_SUBN_ADM_HDRSIZE + 1000);
 	iba_gsi_answer_free(&answer);
 	KUNIT_ASSERT_EQ(test, iba_rig_message(&sm->log, index)->data_length, length);
@@ -103,7 +105,8 @@ static void what_a_query_sends(struct kunit *test)
 	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
 	struct iba_rig_peer *sm = iba_rig_peer(rig, 0, MCLASS_SUBN_ADM, .version = 2, .rmpp = true,
 					       .methods = { SUBN_ADM_GETTABLE, SUBN_ADM_SET },
-					       .reply = true, .reply_rmpp = true, .reply_length = 1000);
+					       .reply = true, .reply_rmpp = true,
+					       .reply_length = 1000);
 	struct iba_rig_consumer *c = SA_CLIENT(rig);
 	const struct ib_sa_mad *mad;
 	u8 record[208];
@@ -160,9 +163,11 @@ static void queries_that_fail(struct kunit *test)
 	IBA_RIG_EXPECT_STATUS(test, iba_sa_query(good, guid, &request, &answer), FTIMEOUT);
 
 	request.record_size = 8;
-	IBA_RIG_EXPECT_STATUS(test, iba_sa_query(good, guid, &request, &answer), FINVALID_PARAMETER);
+	IBA_RIG_EXPECT_STATUS(test, iba_sa_query(good, guid, &request, &answer),
+			      FINVALID_PARAMETER);
 	request = (struct iba_sa_request){};
-	IBA_RIG_EXPECT_STATUS(test, iba_sa_query(good, guid, &request, &answer), FINVALID_PARAMETER);
+	IBA_RIG_EXPECT_STATUS(test, iba_sa_query(good, guid, &request, &answer),
+			      FINVALID_PARAMETER);
 }
 
 /* Each response has exactly its length in memory, so KASAN sees a record that overhangs. */
@@ -194,7 +199,7 @@ static void walking_tables(struct kunit *test)
 	u32 i, n;
 
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
-		typeof(&cases[0]) c = &cases[i];
+		typeof(cases[0]) *c = &cases[i];
 		u32 length = IBA_SUBN_ADM_HDRSIZE + c->bytes;
 		u8 *bytes = kunit_kzalloc(test, length, GFP_KERNEL);
 		MAD_COMMON *hdr = (MAD_COMMON *)bytes;
@@ -211,7 +216,8 @@ static void walking_tables(struct kunit *test)
 				    c->result, "case %u", i);
 		KUNIT_ASSERT_EQ_MSG(test, table.count, c->count, "case %u", i);
 		iba_sa_for_each_record(record, n, &table) {
-			KUNIT_EXPECT_EQ(test, record - bytes, IBA_SUBN_ADM_HDRSIZE + n * c->words * 8);
+			KUNIT_EXPECT_EQ(test, record - bytes,
+					IBA_SUBN_ADM_HDRSIZE + n * c->words * 8);
 			KUNIT_EXPECT_NULL(test, memchr_inv(record, 0, SIZE));
 		}
 		KUNIT_EXPECT_EQ(test, n, c->count);
@@ -254,7 +260,8 @@ static void replies_to_each_kind_of_request(struct kunit *test)
 			       .attr_id = 0x35, .seed = 6, .sl = 2, .segment = &rubbish);
 		request = iba_rig_message(&c->log, 0);
 		memset(GsiDgrmGetSendMad(reply), 0xee, IB_MAD_BLOCK_SIZE);
-		IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_make_reply(reply, request->held), FSUCCESS);
+		IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_make_reply(reply, request->held),
+				      FSUCCESS);
 		IBA_RIG_ASSERT_OK(test, iba_gsi_post_send(c->service, reply));
 
 		out = iba_rig_packet(rig, i);

@@ -198,14 +198,16 @@ static void tear_down_in_order(struct iba_rig *rig, const u8 *steps, struct rnd_
 		if (steps[i] < 2)
 			KUNIT_EXPECT_EQ(test, iba_softhca_unplug(rig->fabric, steps[i]), 0);
 		else
-			KUNIT_EXPECT_EQ(test, iba_rig_deregister(steps[i] == 2 ? t->client : t->server),
+			KUNIT_EXPECT_EQ(test,
+					iba_rig_deregister(steps[i] == 2 ? t->client : t->server),
 					FSUCCESS);
 	}
 	iba_test_thread_stop(thread);
 
 	KUNIT_EXPECT_EQ(test, atomic_read(&t->client->completions), atomic_read(&t->accepted));
 	KUNIT_EXPECT_EQ(test, atomic_read(&t->server->completions),
-			atomic_read(&t->server->log.count) - atomic_read(&t->server->failed_replies));
+			atomic_read(&t->server->log.count) -
+				atomic_read(&t->server->failed_replies));
 	check_held(t->client);
 	check_held(t->server);
 }

@@ -24,7 +24,8 @@ unsigned long iba_dgrm_secret __read_mostly;
 
 static size_t header_size(const struct iba_pool_geometry *geometry)
 {
-	return ALIGN(offsetof(struct iba_dgrm, buffers) + geometry->buffers * sizeof(IBT_BUFFER), 8);
+	return ALIGN(offsetof(struct iba_dgrm, buffers) + geometry->buffers * sizeof(IBT_BUFFER),
+		     8);
 }
 
 static void *after_header(struct iba_dgrm *dgrm)

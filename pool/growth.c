@@ -166,7 +166,8 @@ struct iba_dgrm *iba_pool_grow_inline(struct iba_pool *pool, gfp_t gfp)
 	unsigned long flags;
 	bool allocated, adopted;
 
-	allocated = (pool->flags & IBA_POOL_GROWABLE) && !iba_dgrm_batch_alloc(pool, 1, gfp, &batch);
+	allocated = (pool->flags & IBA_POOL_GROWABLE) &&
+		    !iba_dgrm_batch_alloc(pool, 1, gfp, &batch);
 
 	spin_lock_irqsave(&pool->lock, flags);
 	adopted = allocated && !pool_adopt(pool, &batch, U32_MAX, IBA_GROWTH_INLINE);

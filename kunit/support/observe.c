@@ -9,7 +9,8 @@
 #include "gsi/stats.h"
 #include "log.h"
 
-#define COUNTER_NAME(id, name, meaning) name,
+#define COUNTER_NAME(id, name, ...) \
+	[IBA_##id] = (name),
 
 static const char *const counter_names[] = { IBA_COUNTERS(COUNTER_NAME) };
 
@@ -28,7 +29,8 @@ void iba_rig_observe(struct iba_rig *rig)
 	struct kmsg_dump_iter iter;
 	unsigned int i;
 
-	rig->counters = kunit_kcalloc(rig->test, ARRAY_SIZE(counter_names), sizeof(u64), GFP_KERNEL);
+	rig->counters =
+		kunit_kcalloc(rig->test, ARRAY_SIZE(counter_names), sizeof(u64), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(rig->test, rig->counters);
 	for (i = 0; i < ARRAY_SIZE(counter_names); i++)
 		rig->counters[i] = iba_rig_counter(rig->test, counter_names[i]);

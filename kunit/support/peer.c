@@ -92,7 +92,8 @@ int iba_rig_peer_send(struct iba_rig_peer *peer, const struct iba_rig_mad *mad)
 	rdma_ah_set_port_num(&attr, agent->port_num);
 	rdma_ah_set_dlid(&attr, mad->dlid);
 	rdma_ah_set_sl(&attr, mad->sl);
-	return peer_post(peer, agent, rdma_create_ah(agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE),
+	return peer_post(peer, agent,
+			 rdma_create_ah(agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE),
 			 peer->pkey_index, mad);
 }
 EXPORT_SYMBOL_GPL(iba_rig_peer_send);
@@ -173,7 +174,8 @@ struct iba_rig_peer *iba_rig_peer_try(struct iba_rig *rig, unsigned int node,
 				      const struct iba_rig_peer_config *config)
 {
 	struct iba_rig_peer *peer = kunit_kzalloc(rig->test, sizeof(*peer), GFP_KERNEL);
-	struct iba_rig_class class = iba_rig_class(config->mgmt_class, config->version, config->oui);
+	struct iba_rig_class class =
+		iba_rig_class(config->mgmt_class, config->version, config->oui);
 	struct ib_device *device = iba_softhca_device(rig->fabric, node);
 	struct ib_mad_reg_req req = {
 		.mgmt_class = class.mgmt_class,
