@@ -37,8 +37,8 @@ static struct file *open_in(const char *fs, const char *dir, const char *name, i
 }
 
 /* kernel_read() refuses debugfs files, but they are seq_files, as those of sysfs are. */
-static char *read_text(struct kunit *test, const char *fs, const char *dir, const char *name,
-		       size_t size)
+char *iba_rig_read(struct kunit *test, const char *fs, const char *dir, const char *name,
+		   size_t size)
 {
 	struct kvec text = { kunit_kzalloc(test, size, GFP_KERNEL), size - 1 };
 	struct iov_iter iter;
@@ -59,22 +59,23 @@ static char *read_text(struct kunit *test, const char *fs, const char *dir, cons
 	KUNIT_ASSERT_EQ(test, ret, 0);
 	return text.iov_base;
 }
+EXPORT_SYMBOL_GPL(iba_rig_read);
 
 char *iba_rig_debugfs(struct kunit *test, const char *name)
 {
-	return read_text(test, "debugfs", "iba_gsi", name, SZ_64K);
+	return iba_rig_read(test, "debugfs", "iba_gsi", name, SZ_64K);
 }
 EXPORT_SYMBOL_GPL(iba_rig_debugfs);
 
 char *iba_rig_param(struct kunit *test, const char *name)
 {
-	return read_text(test, "sysfs", PARAMETERS, name, 64);
+	return iba_rig_read(test, "sysfs", PARAMETERS, name, 64);
 }
 EXPORT_SYMBOL_GPL(iba_rig_param);
 
-static int write_param(const char *name, const char *value)
+int iba_rig_write_sysfs(const char *dir, const char *name, const char *value)
 {
-	struct file *file = open_in("sysfs", PARAMETERS, name, O_WRONLY);
+	struct file *file = open_in("sysfs", dir, name, O_WRONLY);
 	loff_t pos = 0;
 	ssize_t ret;
 
@@ -84,12 +85,13 @@ static int write_param(const char *name, const char *value)
 	__fput_sync(file);
 	return min_t(ssize_t, ret, 0);
 }
+EXPORT_SYMBOL_GPL(iba_rig_write_sysfs);
 
 static void restore_param(void *arg)
 {
 	struct saved_param *saved = arg;
 
-	KUNIT_EXPECT_EQ(saved->test, write_param(saved->name, saved->value), 0);
+	KUNIT_EXPECT_EQ(saved->test, iba_rig_write_sysfs(PARAMETERS, saved->name, saved->value), 0);
 }
 
 int iba_rig_set_param(struct kunit *test, const char *name, const char *value)
@@ -99,7 +101,7 @@ int iba_rig_set_param(struct kunit *test, const char *name, const char *value)
 
 	KUNIT_ASSERT_NOT_NULL(test, saved);
 	*saved = (struct saved_param){ test, name, iba_rig_param(test, name) };
-	err = write_param(name, value);
+	err = iba_rig_write_sysfs(PARAMETERS, name, value);
 	return err ?: kunit_add_action_or_reset(test, restore_param, saved);
 }
 EXPORT_SYMBOL_GPL(iba_rig_set_param);

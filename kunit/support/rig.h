@@ -234,6 +234,11 @@ void iba_rig_expect_counted(struct iba_rig *rig, const char *name, u64 count);
 unsigned int iba_rig_logged(struct iba_rig *rig, const char *pattern);
 
 /* files.c */
+/* The first @size - 1 bytes of a seq_file in a file system such as "proc". */
+char *iba_rig_read(struct kunit *test, const char *fs, const char *dir, const char *name,
+		   size_t size);
+/* @dir is relative to /sys. 0 or an errno. */
+int iba_rig_write_sysfs(const char *dir, const char *name, const char *value);
 /* The text of a file in iba_gsi's debugfs directory, up to 64 KiB. */
 char *iba_rig_debugfs(struct kunit *test, const char *name);
 /* Writes a parameter of iba_gsi as a user would, until the test ends. 0 or an errno. */
