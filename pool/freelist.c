@@ -96,8 +96,8 @@ int iba_pool_get(struct iba_pool *pool, u32 *count, IBT_DGRM_ELEMENT **list)
  * @pool: the pool
  * @gfp: for that growth, which the policy's maximum does not bound
  *
- * The link, the descriptors and pContext are as new, whatever the last user did
- * to them. The data and the other fields are as that user left them.
+ * The link, the descriptors, pContext and the state bits are as new, whatever the
+ * last user did to them. The data and the other fields are as that user left them.
  *
  * Context: Any that suits @gfp.
  * Return: The datagram, or NULL.
@@ -117,6 +117,8 @@ struct iba_dgrm *iba_pool_take(struct iba_pool *pool, gfp_t gfp)
 
 	dgrm = container_of(element, struct iba_dgrm, element.Element);
 	iba_dgrm_reset(dgrm);
+	dgrm->element.OnRecvQ = 0;
+	dgrm->element.OnSendQ = 0;
 	return dgrm;
 }
 
