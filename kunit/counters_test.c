@@ -116,19 +116,21 @@ static void refuse_no_memory(struct kunit *test)
 	expect_refusal(c, e, FINSUFFICIENT_RESOURCES);
 }
 
-/* To a known destination, a Send takes one allocation to queue and one for its packet. */
+/* The first allocation of a post refuses it. A later one is for its packet. */
 static void drop_no_memory(struct kunit *test)
 {
 	struct iba_rig_consumer *c = responder(test);
 	struct iba_rig_mad send = { .dlid = FAR, .method = MMTHD_SEND };
+	int nth;
 
-	iba_rig_send_or_abort(c, &send);
-	IBA_RIG_EXPECT_COUNT(test, &c->completions, 1);
-	fail_allocation(test, 2);
-	iba_rig_send_or_abort(c, &send);
-	fail_allocation(test, 0);
-	IBA_RIG_EXPECT_COUNT(test, &c->statuses[FINSUFFICIENT_RESOURCES], 1);
-	expect_count(test, 1);
+	for (nth = 1; nth < 10 && !iba_rig_counted(c->rig, test->name); nth++) {
+		/* The first round makes the peer and its address handle. */
+		fail_allocation(test, nth > 1 ? nth : 0);
+		iba_rig_send_or_abort(c, &send);
+		fail_allocation(test, 0);
+		IBA_RIG_EXPECT_COUNT(test, &c->completions, nth);
+	}
+	KUNIT_EXPECT_EQ(test, atomic_read(&c->statuses[FINSUFFICIENT_RESOURCES]), 1);
 }
 
 static void drop_short(struct kunit *test)

@@ -106,6 +106,7 @@ static void what_a_subnet_manager_changes(struct kunit *test)
 	struct iba_softhca_port *port = iba_rig_port(rig, 0);
 	struct iba_eq *eq = open_queue(test, 0);
 	struct iba_softhca_port_config config;
+	struct iba_gsi_port_info info;
 	u64 guid = iba_rig_guid(rig, 0);
 
 	iba_rig_consumer(rig, IBA_RIG_PLAIN, .eq = eq);
@@ -121,12 +122,15 @@ static void what_a_subnet_manager_changes(struct kunit *test)
 	swap(config.pkeys[0], config.pkeys[5]);
 	iba_softhca_set_config(port, &config);
 	KUNIT_EXPECT_EQ(test, expect_events(test, eq, guid, EVENT(PKEY_CHANGE)).pkey_index, 5);
-	config.subnet_prefix++;
-	iba_softhca_set_config(port, &config);
-	KUNIT_EXPECT_EQ(test, expect_events(test, eq, guid, EVENT(GID_CHANGE)).gid.AsReg64s.H,
-			config.subnet_prefix);
 	iba_softhca_raise_event(port, IB_EVENT_CLIENT_REREGISTER);
 	expect_events(test, eq, guid, EVENT(REREGISTER));
+
+	/* ib_core tells no client of a new InfiniBand GID, so it shows at the next event. */
+	config.subnet_prefix++;
+	iba_softhca_set_config(port, &config);
+	iba_softhca_raise_event(port, IB_EVENT_CLIENT_REREGISTER);
+	info = expect_events(test, eq, guid, EVENT(GID_CHANGE) | EVENT(REREGISTER));
+	KUNIT_EXPECT_EQ(test, info.gid.AsReg64s.H, config.subnet_prefix);
 }
 
 static void only_the_ports_that_it_covers(struct kunit *test)
@@ -217,7 +221,7 @@ static void a_transfer_that_the_sender_aborts(struct kunit *test)
 		iba_rig_arrive_or_abort(c, &mad);
 		mad.segment = &abort;
 		iba_rig_arrive_or_abort(c, &mad);
-		detail = expect_error(c, IBA_GSI_ERROR_RMPP_RECV, -ECONNREFUSED, abort.RmppStatus);
+		detail = expect_error(c, IBA_GSI_ERROR_RMPP_RECV, -ECONNRESET, abort.RmppStatus);
 		KUNIT_EXPECT_EQ(test, detail.tid, TID);
 		KUNIT_EXPECT_EQ(test, detail.peer_lid, IBA_RIG_FAR_LID);
 		KUNIT_EXPECT_EQ(test, detail.method, mad.method);

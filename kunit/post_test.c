@@ -305,7 +305,10 @@ static void a_posted_list_is_not_the_consumers(struct kunit *test)
 	IBA_RIG_EXPECT_COUNT(test, &c->entered, 1);
 	link_to(head, tail);
 	EXPECT_POST(c, head, FSUCCESS);
-	IBA_RIG_EXPECT_COUNT(test, &rig->tapped, 3);
+	/* Once a later post has ended, so have these. */
+	EXPECT_POST(other, send_dgrm(other), FSUCCESS);
+	IBA_RIG_EXPECT_COUNT(test, &other->completions, 1);
+	IBA_RIG_EXPECT_COUNT(test, &rig->tapped, 4);
 
 	KUNIT_EXPECT_TRUE(test, head->OnSendQ && tail->OnSendQ);
 	EXPECT_POST(c, head, FINVALID_PARAMETER);
@@ -318,7 +321,7 @@ static void a_posted_list_is_not_the_consumers(struct kunit *test)
 	iba_rig_block(c, false);
 	IBA_RIG_EXPECT_COUNT(test, &c->completions, 2);
 	KUNIT_EXPECT_EQ(test, atomic_read(&c->statuses[FSUCCESS]), 3);
-	KUNIT_EXPECT_EQ(test, atomic_read(&rig->tapped), 3);
+	KUNIT_EXPECT_EQ(test, atomic_read(&rig->tapped), 4);
 }
 
 #define IRQ_POSTS	100

@@ -103,10 +103,10 @@ static const struct ib_sa_mad *asked(struct iba_rig_consumer *c, struct iba_rig_
 static void what_a_query_sends(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
-	struct iba_rig_peer *sm = iba_rig_peer(rig, 0, MCLASS_SUBN_ADM, .version = 2, .rmpp = true,
-					       .methods = { SUBN_ADM_GETTABLE, SUBN_ADM_SET },
-					       .reply = true, .reply_rmpp = true,
-					       .reply_length = 1000);
+	struct iba_rig_peer *sm =
+		iba_rig_peer(rig, 0, MCLASS_SUBN_ADM, .version = 2, .rmpp = true,
+			     .methods = { SUBN_ADM_GETTABLE, SUBN_ADM_SET, SUBN_ADM_GET },
+			     .reply = true, .reply_rmpp = true, .reply_length = 1000);
 	struct iba_rig_consumer *c = SA_CLIENT(rig);
 	const struct ib_sa_mad *mad;
 	u8 record[208];
@@ -162,7 +162,7 @@ static void queries_that_fail(struct kunit *test)
 	request.attr = PATIENCE(5, 1);
 	IBA_RIG_EXPECT_STATUS(test, iba_sa_query(good, guid, &request, &answer), FTIMEOUT);
 
-	request.record_size = 8;
+	request.method = SUBN_ADM_GET_RESP;
 	IBA_RIG_EXPECT_STATUS(test, iba_sa_query(good, guid, &request, &answer),
 			      FINVALID_PARAMETER);
 	request = (struct iba_sa_request){};

@@ -88,13 +88,22 @@ int iba_rig_peer_send(struct iba_rig_peer *peer, const struct iba_rig_mad *mad)
 {
 	struct ib_mad_agent *agent = peer->agent;
 	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(agent->device, agent->port_num) };
+	struct ib_ah *ah;
 
 	rdma_ah_set_port_num(&attr, agent->port_num);
 	rdma_ah_set_dlid(&attr, mad->dlid);
 	rdma_ah_set_sl(&attr, mad->sl);
-	return peer_post(peer, agent,
-			 rdma_create_ah(agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE),
-			 peer->pkey_index, mad);
+	if (mad->dgid) {
+		union ib_gid dgid = *mad->dgid;
+
+		rdma_ah_set_grh(&attr, &dgid, 0, 0, 64, 0);
+	}
+	/* Only this call resolves a RoCE neighbour. */
+	if (rdma_protocol_roce(agent->device, agent->port_num))
+		ah = rdma_create_user_ah(agent->qp->pd, &attr, NULL);
+	else
+		ah = rdma_create_ah(agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
+	return peer_post(peer, agent, ah, peer->pkey_index, mad);
 }
 EXPORT_SYMBOL_GPL(iba_rig_peer_send);
 
@@ -176,7 +185,7 @@ struct iba_rig_peer *iba_rig_peer_try(struct iba_rig *rig, unsigned int node,
 	struct iba_rig_peer *peer = kunit_kzalloc(rig->test, sizeof(*peer), GFP_KERNEL);
 	struct iba_rig_class class =
 		iba_rig_class(config->mgmt_class, config->version, config->oui);
-	struct ib_device *device = iba_softhca_device(rig->fabric, node);
+	struct ib_device *device = config->device ?: iba_softhca_device(rig->fabric, node);
 	struct ib_mad_reg_req req = {
 		.mgmt_class = class.mgmt_class,
 		.mgmt_class_version = class.version,

@@ -45,6 +45,7 @@
  * @tid: the TransactionID. A peer replaces the top half of a request's.
  * @from: the node that a consumer sends from, on its port 1
  * @dlid: the destination
+ * @dgid: if set, a peer sends with a GRH for this GID, from its own first
  * @method: with the response bit, if any
  * @status: the MAD status
  * @attr_id: the attribute
@@ -61,6 +62,7 @@ struct iba_rig_mad {
 	u64 tid;
 	unsigned int from;
 	u32 dlid;
+	const union ib_gid *dgid;
 	u8 method;
 	u16 status;
 	u16 attr_id;
@@ -372,6 +374,7 @@ void iba_rig_peer_send_or_abort(struct iba_rig_peer *peer, const struct iba_rig_
  * @version: default 1
  * @oui: default IBA_RIG_OUI
  * @methods: those that it owns; ends at the first 0. With none it gets only responses.
+ * @device: used instead of the node's, so the rig need have no fabric
  * @port_num: default 1
  * @rmpp: use the kernel's RMPP
  * @reply: answer each request, with the same TID, attribute, seed and base version
@@ -384,6 +387,7 @@ struct iba_rig_peer_config {
 	u8 version;
 	u32 oui;
 	u8 methods[8];
+	struct ib_device *device;
 	u8 port_num;
 	bool rmpp;
 	bool reply;
