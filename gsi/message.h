@@ -16,6 +16,7 @@ struct iba_arrival;
  * @event: queues a list's first datagram for its registration
  * @post: while it is posted
  * @post.pending: in the first, the elements that have not ended
+ * @post.status: how it ended. Private, since refusing a second post sets the public one.
  * @post.next: the next element; a private link, which a consumer cannot break
  * @message: in the first datagram of a received message
  * @message.bytes: the memory of the whole list
@@ -28,6 +29,7 @@ struct iba_cb {
 	union {
 		struct {
 			atomic_t pending;
+			FSTATUS status;
 			struct iba_dgrm *next;
 		} post;
 		struct {

@@ -66,6 +66,7 @@ static void post_complete(struct iba_service *service, struct iba_event *event)
 
 	for (dgrm = head; dgrm; dgrm = next) {
 		next = iba_cb(dgrm)->post.next;
+		dgrm->element.Element.Status = iba_cb(dgrm)->post.status;
 		iba_dgrm_end_send(dgrm);
 	}
 	if (service->attr.send_done && !READ_ONCE(service->orphaned))
@@ -79,7 +80,7 @@ static void post_done(struct iba_send *send, int err)
 	struct iba_post *post = container_of(send, struct iba_post, send);
 	struct iba_cb *cb = iba_cb(post->head);
 
-	post->dgrm->element.Element.Status = iba_fstatus_from_errno(err);
+	iba_cb(post->dgrm)->post.status = iba_fstatus_from_errno(err);
 	if (send->xact)
 		iba_request_send_done(send->xact, err);
 	/* The last to end sees every other's status. */
