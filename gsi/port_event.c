@@ -88,6 +88,9 @@ static void port_announce(struct iba_port *port, const struct iba_gsi_port_info 
 		events |= BIT(IBA_GSI_EVENT_LID_CHANGE);
 	if (old->sm_lid != port->info.sm_lid || old->sm_sl != port->info.sm_sl)
 		events |= BIT(IBA_GSI_EVENT_SM_CHANGE);
+	/* ib_core passes a driver's GID event on only for RoCE. */
+	if (memcmp(&old->gid, &port->info.gid, sizeof(old->gid)))
+		events |= BIT(IBA_GSI_EVENT_GID_CHANGE);
 	for (event = IBA_GSI_EVENT_LID_CHANGE; event <= IBA_GSI_EVENT_REREGISTER; event++)
 		if (events & BIT(event))
 			iba_services_notify(port, event);
