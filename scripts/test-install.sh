@@ -35,7 +35,10 @@ step() {
 	report_guest "$dir" "$name"
 }
 
+# UML and its processes take turns, which is much quicker on one CPU.
 installing_step() {
+	local NEW_SESSION=(setsid taskset -c "${cpus[0]}")
+
 	use_kernel uml-6.12-plain
 	step "$@"
 }
@@ -106,11 +109,13 @@ run_way() {
 
 [ "$(id -u)" = 0 ] || die "run this as root: the guests' files need their owners"
 [ $# != 0 ] || set -- deb git
-need mmdebstrap git
+need mmdebstrap git python3
+read -ra cpus < <(python3 -c 'import os; print(*os.sched_getaffinity(0))')
 new_run
 cached "$CACHE/debian-12" bootstrap
 for way; do
 	lane "way:$way" &
+	cpus=("${cpus[@]:1}" "${cpus[0]}")
 done
 wait
 summarize
