@@ -14,6 +14,7 @@ SLUB_DEBUG=- IBA_VERBOSE=
 . "$TOP/scripts/lib/build.sh"
 . "$TOP/scripts/lib/boot.sh"
 
+export PARALLEL=1
 GUEST=$TOP/scripts/bench/guest.sh
 # Where the scheduler groups tasks by session, niceness counts only if the session has it too.
 # shellcheck disable=SC2016

@@ -37,6 +37,7 @@ step() {
 
 # UML and its processes take turns, which is much quicker on one CPU.
 installing_step() {
+	# shellcheck disable=SC2034
 	local NEW_SESSION=(setsid taskset -c "${cpus[0]}")
 
 	use_kernel uml-6.12-plain

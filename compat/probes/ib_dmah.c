@@ -4,4 +4,4 @@
 struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 address, int access,
 			  struct ib_dmah *dmah, struct ib_udata *udata);
 
-static_assert(__same_type(((struct ib_device_ops *)NULL)->reg_user_mr, &reg_user_mr));
+static_assert(__same_type(((const struct ib_device_ops *)NULL)->reg_user_mr, &reg_user_mr));

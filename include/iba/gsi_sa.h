@@ -74,7 +74,8 @@ static inline const void *iba_sa_table_record(const struct iba_sa_table *table, 
  * @index: a u32, set to its index
  * @table: from iba_sa_table_init()
  */
-#define iba_sa_for_each_record(record, index, table) \
-	for ((index) = 0; ((record) = iba_sa_table_record(table, index)); (index)++)
+#define iba_sa_for_each_record(record, index, table)	\
+	for (u32 *__index = &(index), __next = 0;	\
+	     ((record) = iba_sa_table_record(table, *__index = __next)); __next++)
 
 #endif /* _IBA_GSI_SA_H */

@@ -60,6 +60,8 @@ run_job() {
 		wait "$session"
 		status=$?
 		kill -KILL -- "-$session" 2>/dev/null
+		# The next script's OpenSM must not remember this one's LIDs.
+		rm -f /var/cache/opensm/* /var/log/opensm*
 	else
 		run_suite "$1"
 		status=$?

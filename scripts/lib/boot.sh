@@ -82,9 +82,14 @@ exec_uml() {
 }
 
 exec_qemu() {
-	local share=local,security_model=none,multidevs=remap
+	local share=local,security_model=none,multidevs=remap threads=single
 
-	exec "${NEW_SESSION[@]}" qemu-system-x86_64 -accel tcg,thread=multi -smp "$CPUS" -m "$MEMORY" \
+	# With a thread for each CPU, QEMU 7.2 now and then runs a stale translation of code
+	# that the kernel has patched, and the guest dies of an int3. So the CPUs take turns.
+	if [ -n "${PARALLEL-}" ] || kernel_has KCSAN; then
+		threads=multi
+	fi
+	exec "${NEW_SESSION[@]}" qemu-system-x86_64 -accel "tcg,thread=$threads" -smp "$CPUS" -m "$MEMORY" \
 		-nodefaults -nic none -display none -serial stdio -no-reboot \
 		-virtfs "$share,path=/,mount_tag=host,readonly=on" \
 		-virtfs "$share,path=$1/out,mount_tag=out" \

@@ -73,10 +73,8 @@ run_system() {
 	use_kernel "$1"
 	prepare_guests
 	modules_for_scripts "$RUN/$KERNEL_NAME/modules" "${scripts[@]}"
-	for name in $names; do
-		say "running the system test $name on $1"
-		run_guest "system-$name" "$TOP/scripts/system/$name.sh"
-	done
+	say "running the system tests ${names//$'\n'/ } on $1"
+	run_guest system "${scripts[@]}"
 }
 
 # lane KIND:KERNEL...: one after the other. One that cannot run is a failure.
