@@ -157,6 +157,9 @@ static int services_check(const struct client *client, const struct service_reco
 		service_make(client, &expected, index);
 		err = system_expect(index < count && !__test_and_set_bit(index, seen), true) ?:
 		      system_expect(memcmp(&records[i], &expected, sizeof(expected)), 0);
+		if (err)
+			print_hex_dump(KERN_ERR, "record ", DUMP_PREFIX_OFFSET, 16, 1, &records[i],
+				       sizeof(expected), true);
 	}
 	bitmap_free(seen);
 	return err;

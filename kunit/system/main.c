@@ -18,6 +18,7 @@ static const struct {
 	{ "ask_ib_cm", system_ask_ib_cm },
 	{ "ask_ib_sa", system_ask_ib_sa },
 	{ "fetch_by_gid", system_fetch_by_gid },
+	{ "fetch_table", system_fetch_table },
 	{ "keep_asking", system_keep_asking },
 	{ "no_such_node", system_no_such_node },
 	{ "read_services", system_read_services },

@@ -136,10 +136,44 @@ static int table_check(const struct iba_gsi_answer *answer)
 	return system_expect(table.count, table_records);
 }
 
+static int table_fetch(const struct system_args *args, const IBT_DGRM_ELEMENT *request,
+		       u32 timeout_ms)
+{
+	const struct iba_gsi_query_attr once = { sizeof(once), timeout_ms };
+	struct iba_gsi_answer answer;
+	IB_HANDLE service;
+	FSTATUS status;
+	int err;
+
+	err = system_sa_register(args, NULL, &service);
+	if (err)
+		return err;
+	status = iba_gsi_query_wait(service, request, &once, &answer);
+	err = status == FTIMEOUT ? -ETIMEDOUT :
+				   system_expect(status, FSUCCESS) ?: table_check(&answer);
+	iba_gsi_answer_free(&answer);
+	iba_gsi_deregister_class(service);
+	return err;
+}
+
+/* Fetch the served table from LID n[0], waiting for n[1] ms if that is given. */
+int system_fetch_table(const struct system_args *args)
+{
+	u8 mad[IBA_SUBN_ADM_HDRSIZE] = {};
+	IBT_BUFFER buffer = { .pData = mad, .ByteCount = sizeof(mad) };
+	const IBT_DGRM_ELEMENT request = {
+		.Element.pBufferList = &buffer,
+		.PortGuid = args->port.guid,
+		.RemoteLID = args->n[0],
+	};
+
+	system_sa_mad_init(buffer.pData, SUBN_ADM_GETTABLE, IB_SA_ATTR_NODE_REC);
+	return table_fetch(args, &request, args->n[1] ?: SYSTEM_TIMEOUT_MS);
+}
+
 /* Fetch the served table from GID fd00::n[1] by a segmented request from GID index n[0]. */
 int system_fetch_by_gid(const struct system_args *args)
 {
-	const struct iba_gsi_query_attr once = { sizeof(once), SYSTEM_TIMEOUT_MS };
 	IBT_BUFFER buffer = { .ByteCount = IBA_SUBN_ADM_HDRSIZE + SEGMENTED_REQUEST };
 	IBT_DGRM_ELEMENT request = {
 		.Element.pBufferList = &buffer,
@@ -149,8 +183,6 @@ int system_fetch_by_gid(const struct system_args *args)
 		.GRHInfo.SrcGIDIndex = args->n[0],
 		.GRHInfo.HopLimit = 64,
 	};
-	struct iba_gsi_answer answer = {};
-	IB_HANDLE service = NULL;
 	u8 *bytes;
 	int i, err;
 
@@ -163,11 +195,7 @@ int system_fetch_by_gid(const struct system_args *args)
 	for (i = 0; i < SEGMENTED_REQUEST; i++)
 		bytes[IBA_SUBN_ADM_HDRSIZE + i] = i % 251;
 
-	err = system_sa_register(args, NULL, &service) ?:
-	      system_expect(iba_gsi_query_wait(service, &request, &once, &answer), FSUCCESS) ?:
-	      table_check(&answer);
-	iba_gsi_answer_free(&answer);
-	iba_gsi_deregister_class(service);
+	err = table_fetch(args, &request, SYSTEM_TIMEOUT_MS);
 	kfree(bytes);
 	return err;
 }

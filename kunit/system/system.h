@@ -44,6 +44,7 @@ int system_sa_register(const struct system_args *args, GSI_RECEIVE_CALLBACK *res
 		       IB_HANDLE *service);
 void system_sa_mad_init(SA_MAD *mad, u8 method, u16 attr_id);
 int system_serve_table(const struct system_args *args);
+int system_fetch_table(const struct system_args *args);
 int system_fetch_by_gid(const struct system_args *args);
 int system_send_reports(const struct system_args *args);
 void system_serve_exit(void);

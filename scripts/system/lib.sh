@@ -56,7 +56,7 @@ counter_reaches() {
 }
 
 port_is_active() {
-	grep -qi "softhca$1.* active" $GSI/ports
+	grep -q " active .* softhca$1/1$" $GSI/ports
 }
 
 # start_opensm NODE [OPTION...]: returns when the subnet is up.

@@ -29,7 +29,8 @@ pings() {
 }
 
 ibping_is_answered() {
-	load ping_agent && pings -c 100 -o 0x00066a 3 && has /tmp/ibping "^--- $HOSTNAME " &&
+	echo pinged >/proc/sys/kernel/hostname
+	load ping_agent && pings -c 100 -o 0x00066a 3 && has /tmp/ibping '^--- pinged ' &&
 		has /tmp/ibping ' 100 received' && same "$(counter delivered)" 100
 }
 

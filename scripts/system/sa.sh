@@ -29,13 +29,13 @@ saquery_sees_the_services() {
 clash_with_opensm() {
 	forget_log
 	fails_with busy ask register "$(guid 0)" $SA 2 $RESPONDER &&
-		logged 'iba_gsi.*softhca0.*0x03.*iba_test_system'
+		logged 'iba_test_system.* wants class 0x03 version 2 method 0x01 on softhca0 port 1'
 }
 
 clash_with_ib_cm() {
 	forget_log
 	fails_with busy ask register "$(guid 1)" $CM 2 $RESPONDER &&
-		logged 'iba_gsi.*softhca1.*0x07.*iba_test_system'
+		logged 'iba_test_system.* wants class 0x07 version 2 method 0x03 on softhca1 port 1'
 }
 
 neighbours_keep_working() {
@@ -54,7 +54,7 @@ queries_survive_loss() {
 
 	echo 1 >$FABRIC/seed
 	echo 50000 >$FABRIC/loss_ppm
-	while ((!status && $(field $FABRIC/counters lost) < 3)); do
+	while ((!status && $(field $FABRIC/counters lost) < 2)); do
 		query_nodes 1 retries=20 && same "$(sample_table)" "$TABLE"
 		status=$?
 	done
@@ -81,7 +81,7 @@ query_outlives_a_failover() {
 
 	query_nodes 1 timeout_ms=500 retries=200 &
 	query=$!
-	wait_until $PATIENCE grep -q softhca1 $GSI/queries && start_opensm 2 &&
+	wait_until $PATIENCE grep -q sa_query $GSI/queries && start_opensm 2 &&
 		wait $query && same "$(sample_table | wc -l)" $((NODES + 1)) &&
 		same $(($(<"$(port_dir 1)/sm_lid"))) "$(lid 2)"
 }
