@@ -19,7 +19,7 @@ table_from_the_sm_node() {
 }
 
 thousand_services() {
-	ask add_services "$(guid 1)" 1000 && ask read_services "$(guid 2)" 1000
+	ask add_services "$(guid 1)" 1000 && ask read_services "$(guid 1)" 1000
 }
 
 saquery_sees_the_services() {

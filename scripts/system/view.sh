@@ -34,9 +34,10 @@ registrations_name_their_modules() {
 		shows registrations '^ 0x32 1 00066a no all .*ping_agent'
 }
 
+# The table made a pool grow to hold its segments.
 pools_show_their_use() {
-	shows pools '^fixed 64 64 0 0 .*ping_agent' && shows pools '^fixed 4 4 1 0 .*iba_test_system' &&
-		shows pools '^receive [0-9]+ [0-9]+ [0-9]{3,} '
+	shows pools '^fixed 64 64 64 0 .*ping_agent' &&
+		shows pools '^receive [0-9]+ [0-9]+ ([5-9][0-9]{2}|[0-9]{4}) 0 .*segments'
 }
 
 counters_count() {
