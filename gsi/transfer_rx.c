@@ -18,8 +18,6 @@
 #define GRANT_BUDGET	128
 #define MIN_WINDOW	2
 #define FIRST_NUDGE_US	(20 * USEC_PER_MSEC)
-/* An unsolicited transfer that is this quiet makes way when the port is full. */
-#define STALE_US	USEC_PER_SEC
 /* A record lets a repeated segment be acknowledged, and not delivered, again. */
 #define RECORD_US	(10 * USEC_PER_SEC)
 #define MAX_RECORDS	4096
@@ -133,7 +131,8 @@ static void rx_alarm(struct iba_alarm *alarm, u64 now)
 		if (quiet >= RECORD_US && !list_empty(&rx->node))
 			record_free(rx);
 		else
-			iba_alarm_by(alarm, max(rx->transfer.progress_at + RECORD_US, now + STALE_US));
+			iba_alarm_by(alarm, max(rx->transfer.progress_at + RECORD_US,
+						now + USEC_PER_SEC));
 		return;
 	}
 	if (quiet >= IBA_STALL_US) {
@@ -377,8 +376,9 @@ void iba_rx_segment(struct iba_rx *rx, const struct iba_arrival *arrival,
 
 /*
  * Unsolicited messages leave a quarter of the port's reassemblies to responses,
- * and a peer may hold fewer of them than are left. A peer that holds none can
- * take the place of a transfer that is half open or has gone quiet.
+ * and a peer may hold fewer of them than are left. A peer that holds none takes
+ * the place of the transfer that has been quiet for longest. Sparing those that
+ * look alive would let a trickle from made-up sources shut everybody else out.
  */
 static bool rx_make_room(struct iba_port *port, const struct iba_peer *peer)
 {
@@ -393,8 +393,7 @@ static bool rx_make_room(struct iba_port *port, const struct iba_peer *peer)
 		return true;
 
 	oldest = list_first_entry_or_null(&port->arriving[false].list, struct iba_rx, node);
-	if (peer->reassemblies || !oldest ||
-	    (oldest->state.received > 1 && iba_port_now(port) < oldest->transfer.progress_at + STALE_US))
+	if (peer->reassemblies || !oldest)
 		return false;
 	rx_give_up(oldest, IBA_DROP_REASSEMBLIES, -EOVERFLOW, STOP);
 	return true;
