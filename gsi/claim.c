@@ -127,8 +127,10 @@ static void log_failure(const struct iba_service *service, const struct iba_port
 
 	if (err == -EBUSY)
 		cause = "another MAD agent, such as ib_cm, ib_sa or a subnet manager, owns it";
+	else if (err == -ENOMEM && service->attr.oui)
+		cause = "no memory, or the class has 8 OUIs already";
 	else if (err == -ENOMEM)
-		cause = service->attr.oui ? "no memory, or the class has 8 OUIs already" : "no memory";
+		cause = "no memory";
 	pr_warn_ratelimited("%s wants class 0x%02x version %u method 0x%02x on %s port %u: %s (%pe)\n",
 			    service->owner, service->attr.mgmt_class, service->attr.class_version,
 			    method, dev_name(&port->device->dev), port->num, cause, ERR_PTR(err));

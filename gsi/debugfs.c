@@ -22,11 +22,10 @@ typedef void port_rows_fn(struct seq_file *m, struct iba_port *port);
 
 static struct dentry *root;
 
-static int show_ports(struct seq_file *m, const char *headings, port_rows_fn *rows)
+static int show_ports(struct seq_file *m, port_rows_fn *rows)
 {
 	struct iba_port *port;
 
-	seq_printf(m, "%-16s %s\n", "port", headings);
 	mutex_lock(&iba_registry_mutex);
 	list_for_each_entry(port, &iba_ports, node) {
 		iba_port_lock(port);
@@ -46,6 +45,11 @@ static bool next_row(struct seq_file *m, const struct iba_port *port, unsigned i
 	if (++*rows > MAX_ROWS)
 		seq_puts(m, "(more are not shown)\n");
 	return *rows <= MAX_ROWS;
+}
+
+static u64 ms_since(struct iba_port *port, u64 then)
+{
+	return (iba_port_now(port) - then) / USEC_PER_MSEC;
 }
 
 static void port_row(struct seq_file *m, struct iba_port *port)
@@ -68,8 +72,8 @@ static void port_row(struct seq_file *m, struct iba_port *port)
 
 static int ports_show(struct seq_file *m, void *unused)
 {
-	return show_ports(m, "link       state       lid lmc  sm_lid pkey posted listeners control handles reassemblies device",
-			  port_row);
+	seq_puts(m, "port             link       state       lid lmc  sm_lid pkey posted listeners control handles reassemblies device\n");
+	return show_ports(m, port_row);
 }
 
 static void peer_rows(struct seq_file *m, struct iba_port *port)
@@ -89,15 +93,15 @@ static void peer_rows(struct seq_file *m, struct iba_port *port)
 		seq_printf(m, "%-7s %6u %6u %7u %7u %8u %7u %9llu %s\n", lanes[iba_peer_lane(peer)],
 			   queued, peer->in_window, peer->nr_overdue, peer->streams, peer->segments,
 			   peer->answer_rtt.mean8 / 8,
-			   peer->silent_since ? (iba_port_now(port) - peer->silent_since) / 1000 : 0,
+			   peer->silent_since ? ms_since(port, peer->silent_since) : 0,
 			   iba_dest_text(&peer->dest, text));
 	}
 }
 
 static int peers_show(struct seq_file *m, void *unused)
 {
-	return show_ports(m, "state   queued window overdue streams segments  rtt_us silent_ms peer",
-			  peer_rows);
+	seq_puts(m, "port             state   queued window overdue streams segments  rtt_us silent_ms peer\n");
+	return show_ports(m, peer_rows);
 }
 
 static const char *query_state(const struct iba_query *query)
@@ -123,16 +127,17 @@ static void query_rows(struct seq_file *m, struct iba_port *port)
 		if (!next_row(m, port, &rows))
 			return;
 		seq_printf(m, "%10u  0x%02x   0x%02x 0x%04x %-9s %3u %5u %-12s %s\n", query->id,
-			   mad->mgmt_class, mad->method, be16_to_cpu(mad->attr_id), query_state(query),
-			   query->tries, query->retries + 1,
-			   iba_dest_text(&query->xact.flow->peer->dest, text), query->service->owner);
+			   mad->mgmt_class, mad->method, be16_to_cpu(mad->attr_id),
+			   query_state(query), query->tries, query->retries + 1,
+			   iba_dest_text(&query->xact.flow->peer->dest, text),
+			   query->service->owner);
 	}
 }
 
 static int queries_show(struct seq_file *m, void *unused)
 {
-	return show_ports(m, "        id class method   attr state     try tries peer         owner",
-			  query_rows);
+	seq_puts(m, "port                     id class method   attr state     try tries peer         owner\n");
+	return show_ports(m, query_rows);
 }
 
 static void transfer_row(struct seq_file *m, const struct iba_transfer *transfer, u32 done,
@@ -142,8 +147,8 @@ static void transfer_row(struct seq_file *m, const struct iba_transfer *transfer
 
 	seq_printf(m, "%-3s  0x%02x   0x%02x %016llx %7u %7u %7u %8llu %s\n",
 		   transfer->outgoing ? "out" : "in", transfer->head.mad.mgmt_class,
-		   transfer->head.mad.method, iba_head_tid(&transfer->head), done, window_last, total,
-		   (iba_port_now(transfer->alarm.port) - transfer->progress_at) / 1000,
+		   transfer->head.mad.method, iba_head_tid(&transfer->head), done, window_last,
+		   total, ms_since(transfer->alarm.port, transfer->progress_at),
 		   iba_dest_text(&transfer->peer, text));
 }
 
@@ -162,16 +167,18 @@ static void transfer_rows(struct seq_file *m, struct iba_port *port)
 		if (!next_row(m, port, &rows))
 			return;
 		if (transfer->outgoing)
-			transfer_row(m, transfer, tx->state.acked, tx->state.window_last, tx->state.total);
+			transfer_row(m, transfer, tx->state.acked, tx->state.window_last,
+				     tx->state.total);
 		else
-			transfer_row(m, transfer, rx->state.received, rx->state.window_last, rx->state.last);
+			transfer_row(m, transfer, rx->state.received, rx->state.window_last,
+				     rx->state.last);
 	}
 }
 
 static int transfers_show(struct seq_file *m, void *unused)
 {
-	return show_ports(m, "way class method wire_tid            done  window   total quiet_ms peer",
-			  transfer_rows);
+	seq_puts(m, "port             way class method wire_tid            done  window   total quiet_ms peer\n");
+	return show_ports(m, transfer_rows);
 }
 
 static void registration_row(struct seq_file *m, const struct iba_service *service)
@@ -181,9 +188,9 @@ static void registration_row(struct seq_file *m, const struct iba_service *servi
 
 	if (attr->port_guid)
 		snprintf(port, sizeof(port), "%016llx", attr->port_guid);
-	seq_printf(m, " 0x%02x %7u %06x %-3s %-16s %6u %10ld ", attr->mgmt_class, attr->class_version,
-		   attr->oui, attr->sar ? "yes" : "no", port, iba_fifo_outstanding(&service->ring_in),
-		   atomic_long_read(&service->bytes) - 1);
+	seq_printf(m, " 0x%02x %7u %06x %-3s %-16s %6u %10ld ", attr->mgmt_class,
+		   attr->class_version, attr->oui, attr->sar ? "yes" : "no", port,
+		   iba_fifo_outstanding(&service->ring_in), atomic_long_read(&service->bytes) - 1);
 	if (attr->flags)
 		seq_printf(m, "%*pbl %s\n", IBA_GSI_METHODS, attr->methods, service->owner);
 	else

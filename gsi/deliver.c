@@ -40,7 +40,8 @@ static void count_drop(const struct iba_dgrm *message, enum iba_counter reason)
 	iba_drop(reason, report.port_guid, &report.peer, report.tid);
 }
 
-static void drop_at_limit(const struct iba_service *service, const struct iba_dgrm *message, int err)
+static void drop_at_limit(const struct iba_service *service, const struct iba_dgrm *message,
+			  int err)
 {
 	struct iba_report report = report_on(message);
 

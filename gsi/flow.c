@@ -106,7 +106,9 @@ static void send_segmented(struct iba_send *send)
 
 static struct iba_send *queue_first(const struct iba_queue *queue)
 {
-	return list_empty(&queue->sends) ? NULL : list_first_entry(&queue->sends, struct iba_send, node);
+	if (list_empty(&queue->sends))
+		return NULL;
+	return list_first_entry(&queue->sends, struct iba_send, node);
 }
 
 static bool send_doomed(const struct iba_send *send)
@@ -201,7 +203,9 @@ void iba_flows_resume(struct iba_peer *peer)
 
 static int flow_compare_service(const void *service, const struct rb_node *rb)
 {
-	return iba_compare((uintptr_t)service, (uintptr_t)rb_entry(rb, struct iba_flow, rb)->service);
+	const struct iba_flow *flow = rb_entry(rb, struct iba_flow, rb);
+
+	return iba_compare((uintptr_t)service, (uintptr_t)flow->service);
 }
 
 static int flow_compare(const void *arg, const struct rb_node *rb)
@@ -284,7 +288,8 @@ static bool flow_cancel_one(struct iba_flow *flow, int err)
 	int kind;
 
 	if (!list_empty(&flow->xacts)) {
-		iba_xact_finish(list_last_entry(&flow->xacts, struct iba_xact, flow_node), err, NULL);
+		iba_xact_finish(list_last_entry(&flow->xacts, struct iba_xact, flow_node), err,
+				NULL);
 		return true;
 	}
 	for (kind = 0; kind < IBA_SEND_KINDS; kind++) {

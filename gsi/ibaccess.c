@@ -16,7 +16,8 @@
 #define VERSION_LIMIT		0x83
 
 #define MAX_CLASS_HEADER	128
-#define ROLES	(GSI_REGISTER_RESPONDER | GSI_REGISTER_TRAP_PROCESSOR | GSI_REGISTER_REPORT_PROCESSOR)
+#define ROLES			(GSI_REGISTER_RESPONDER | GSI_REGISTER_TRAP_PROCESSOR | \
+				 GSI_REGISTER_REPORT_PROCESSOR)
 
 static const char *attr_fault(const struct iba_gsi_class_attr *attr)
 {
@@ -31,8 +32,8 @@ static const char *attr_fault(const struct iba_gsi_class_attr *attr)
 		return "a role needs a receive callback";
 	if (attr->sar && !ib_is_mad_class_rmpp(attr->mgmt_class))
 		return "the class has no RMPP, so it cannot be SAR";
-	if (attr->class_header_size &&
-	    (!attr->sar || attr->class_header_size % 4 || attr->class_header_size > MAX_CLASS_HEADER))
+	if ((attr->class_header_size && !attr->sar) || attr->class_header_size % 4 ||
+	    attr->class_header_size > MAX_CLASS_HEADER)
 		return "class_header_size needs SAR, and is a multiple of 4 up to 128";
 	if (attr->oui && (attr->oui >> 24 || !iba_class_is_vendor(attr->mgmt_class)))
 		return "an OUI has three bytes, and is for classes 0x30 to 0x4f";

@@ -17,6 +17,7 @@
 #include "service.h"
 #include "stats.h"
 
+/* main.h says what it guards. */
 DEFINE_MUTEX(iba_registry_mutex);
 struct iba_wheel *iba_gsi_wheel;
 struct workqueue_struct *iba_core_wq;

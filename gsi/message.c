@@ -130,7 +130,9 @@ void iba_message_move(struct iba_dgrm *message, struct iba_service *service)
 
 static struct iba_pool *recv_pool_create(const char *name, u32 mad_size)
 {
-	const struct iba_pool_geometry geometry = { .buffers = 2, .sizes = { sizeof(IB_GRH), mad_size } };
+	const struct iba_pool_geometry geometry = {
+		.buffers = 2, .sizes = { sizeof(IB_GRH), mad_size },
+	};
 	/* A burst beyond this grows the pool inline. */
 	const struct iba_pool_policy policy = {
 		.low_water = 32, .max = U32_MAX, .increment = 64, .idle_ms = 1000,

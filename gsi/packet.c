@@ -166,9 +166,10 @@ void iba_packet_post_control(struct iba_port *port, struct ib_mad_send_buf *pack
 	if (!port->dead && port->control < MAX_CONTROL)
 		path = iba_path_for_control(port, &addr->route);
 	if (IS_ERR(path)) {
-		if (!port->dead)
-			packet_drop(packet, port, &addr->route,
-				    PTR_ERR(path) == -ENOMEM ? IBA_DROP_NO_MEMORY : IBA_DROP_CONTROL);
+		if (PTR_ERR(path) == -ENOMEM)
+			packet_drop(packet, port, &addr->route, IBA_DROP_NO_MEMORY);
+		else if (!port->dead)
+			packet_drop(packet, port, &addr->route, IBA_DROP_CONTROL);
 		ib_free_send_mad(packet);
 		return;
 	}

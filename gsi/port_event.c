@@ -18,7 +18,9 @@ static u16 management_pkey_index(const struct iba_port *port)
 	u16 index;
 
 	/* This prefers full membership, and settles for limited. */
-	return ib_find_cached_pkey(port->device, port->num, IB_DEFAULT_PKEY_FULL, &index) ? 0 : index;
+	if (ib_find_cached_pkey(port->device, port->num, IB_DEFAULT_PKEY_FULL, &index))
+		return 0;
+	return index;
 }
 
 /* From ib_core's cache, which is brought up to date before any handler runs. */

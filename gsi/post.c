@@ -92,7 +92,7 @@ static void post_done(struct iba_send *send, int err)
 static int post_refuse(const struct iba_service *service, IBT_DGRM_ELEMENT *element, int err)
 {
 	if (err == -ENOMEM)
-		iba_refuse(IBA_REFUSE_NO_MEMORY, service->owner, element->PortGuid, "out of memory");
+		iba_refuse(IBA_REFUSE_NO_MEMORY, service->owner, element->PortGuid, "no memory");
 	element->Element.Status = iba_fstatus_from_errno(err);
 	return err;
 }

@@ -246,6 +246,7 @@ static int query_get_id(struct iba_query *query)
 
 static int query_begin(struct iba_query *query, u32 *id)
 {
+	const struct iba_route *route = &query->send.addr.route;
 	struct iba_port *port = query->port;
 
 	if (!query_open(query))
@@ -257,8 +258,8 @@ static int query_begin(struct iba_query *query, u32 *id)
 	*id = query->id;
 	list_add_tail(&query->node, &port->queries);
 	query->follows_sm = query->send.head.mad.mgmt_class == MCLASS_SUBN_ADM &&
-			    query->send.addr.route.lid == port->info.sm_lid && port->info.sm_lid &&
-			    (!query->send.addr.route.grh || iba_gid_is_sa(&query->send.addr.route.gid));
+			    route->lid == port->info.sm_lid && port->info.sm_lid &&
+			    (!route->grh || iba_gid_is_sa(&route->gid));
 	query->tries = 1;
 	query_send(query);
 	iba_count(IBA_POSTED);

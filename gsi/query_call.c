@@ -64,7 +64,7 @@ static struct iba_query *query_create(IB_HANDLE handle, const IBT_DGRM_ELEMENT *
 
 	query = kzalloc(struct_size(query, bytes, copied), GFP_ATOMIC | __GFP_NOWARN);
 	if (!query)
-		return refuse(IBA_REFUSE_NO_MEMORY, service, request, "out of memory");
+		return refuse(IBA_REFUSE_NO_MEMORY, service, request, "no memory");
 	query->service = service;
 	query->port = port;
 	query->send = send;
@@ -79,7 +79,7 @@ static struct iba_query *query_create(IB_HANDLE handle, const IBT_DGRM_ELEMENT *
 
 	if (iba_query_launch(query, attr, id)) {
 		kfree(query);
-		return refuse(IBA_REFUSE_NO_MEMORY, service, request, "out of memory");
+		return refuse(IBA_REFUSE_NO_MEMORY, service, request, "no memory");
 	}
 	return query;
 }
@@ -106,14 +106,14 @@ FSTATUS iba_gsi_query_start(IB_HANDLE service, const IBT_DGRM_ELEMENT *request,
 			    const struct iba_gsi_query_attr *attr, iba_gsi_query_fn *done,
 			    void *context, u32 *id)
 {
-	int err;
+	struct iba_query *query;
 
 	if (!done || !id)
 		return FINVALID_PARAMETER;
 	rcu_read_lock();
-	err = PTR_ERR_OR_ZERO(query_create(service, request, attr ?: &default_attr, done, context, id));
+	query = query_create(service, request, attr ?: &default_attr, done, context, id);
 	rcu_read_unlock();
-	return iba_fstatus_from_errno(err);
+	return iba_fstatus_from_errno(PTR_ERR_OR_ZERO(query));
 }
 EXPORT_SYMBOL(iba_gsi_query_start);
 

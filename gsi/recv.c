@@ -84,7 +84,8 @@ static bool sort_response(const struct iba_arrival *arrival)
 			iba_arrival_drop(arrival, IBA_DROP_NO_REQUEST);
 	} else if (!iba_dest_answers(&xact->flow->peer->dest, &arrival->source)) {
 		iba_arrival_drop(arrival, IBA_DROP_WRONG_SOURCE);
-	} else if (rmpp && xact->flow->service->attr.sar && !is_refusal_echo(&arrival->head, xact)) {
+	} else if (rmpp && xact->flow->service->attr.sar &&
+		   !is_refusal_echo(&arrival->head, xact)) {
 		iba_transfer_receive(arrival, xact, xact->flow->service);
 	} else {
 		return take_plain_response(arrival, xact);
@@ -142,9 +143,12 @@ static void sort_unsolicited(const struct iba_arrival *arrival)
 	peer = iba_peer_find(port, &arrival->source);
 	if (peer)
 		iba_peer_heard(peer);
-	if (iba_head_is_rmpp(&arrival->head))
-		taken = iba_transfer_receive(arrival, NULL,
-					     iba_group_next(arrival->group, 0, port->guid, method, true));
+	if (iba_head_is_rmpp(&arrival->head)) {
+		struct iba_service *sar;
+
+		sar = iba_group_next(arrival->group, 0, port->guid, method, true);
+		taken = iba_transfer_receive(arrival, NULL, sar);
+	}
 	iba_port_unlock(port);
 
 	message = taken ? NULL : iba_message_create(arrival, true);

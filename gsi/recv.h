@@ -36,7 +36,8 @@ struct iba_arrival {
 
 void iba_recv_response(struct ib_mad_agent *agent, struct ib_mad_send_buf *listener,
 		       struct ib_mad_recv_wc *wc);
-void iba_recv_unsolicited(struct iba_port *port, struct iba_group *group, struct ib_mad_recv_wc *wc);
+void iba_recv_unsolicited(struct iba_port *port, struct iba_group *group,
+			  struct ib_mad_recv_wc *wc);
 
 static inline void iba_arrival_drop(const struct iba_arrival *arrival, enum iba_counter reason)
 {

@@ -36,7 +36,8 @@ static u32 attribute_offset(const MAD_COMMON *common)
 	case MCLASS_SNMP:
 	case MCLASS_CC:
 	case IB_MGMT_CLASS_BOOT_MGMT:
-		return common->BaseVersion == STL_BASE_VERSION ? IB_MGMT_MAD_HDR : IB_MGMT_DEVICE_HDR;
+		/* 40 reserved bytes follow the common header, except on Omni-Path. */
+		return IB_MGMT_MAD_HDR + (common->BaseVersion == STL_BASE_VERSION ? 0 : 40);
 	default:
 		return ib_get_mad_data_offset(common->MgmtClass);
 	}

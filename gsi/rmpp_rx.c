@@ -31,7 +31,9 @@ enum iba_rmpp_verdict iba_rmpp_rx_check(const struct iba_rmpp_rx *rx, u32 segmen
 		return IBA_RMPP_OUTSIDE;
 	if (rx->early & BIT_ULL(segment - rx->received - 1))
 		return IBA_RMPP_HELD;
-	if (rx->last ? last || segment > rx->last : last && segment < rx->received + fls64(rx->early))
+	if (rx->last && (last || segment > rx->last))
+		return IBA_RMPP_BAD_END;
+	if (last && segment < rx->received + fls64(rx->early))
 		return IBA_RMPP_BAD_END;
 	return IBA_RMPP_NEW;
 }

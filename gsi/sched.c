@@ -18,11 +18,13 @@
  * @listeners: with this many on the port, it must evict an overdue one first
  * @victim_us: which must have waited this long, so that slow peers get their chance
  */
-static const struct lane_rules {
+struct lane_rules {
 	u32 places;
 	u32 listeners;
 	u32 victim_us;
-} lane_rules[IBA_LANES] = {
+};
+
+static const struct lane_rules lane_rules[IBA_LANES] = {
 	[IBA_LANE_SPARSE]	= { 64, 896, 0 },
 	[IBA_LANE_LIVE]		= { 128, 896, 50 * USEC_PER_MSEC },
 	[IBA_LANE_NEW]		= { 96, 896, 50 * USEC_PER_MSEC },
@@ -60,9 +62,11 @@ void iba_sched_peer_changed(struct iba_peer *peer)
 	struct iba_sched *sched = &peer->port->sched;
 	bool data = gate_ready(peer, IBA_GATE_FREE) || gate_ready(peer, IBA_GATE_BURST) ||
 		    gate_ready(peer, IBA_GATE_STREAM);
-	enum iba_lane lane = gate_ready(peer, IBA_GATE_REQUEST) ? iba_peer_lane(peer) : IBA_LANE_NONE;
+	enum iba_lane lane = IBA_LANE_NONE;
 
 	lockdep_assert_held(&peer->port->lock);
+	if (gate_ready(peer, IBA_GATE_REQUEST))
+		lane = iba_peer_lane(peer);
 	if (data == list_empty(&peer->data_node))
 		set_waiting(sched, &peer->data_node, data ? &sched->data : NULL);
 	if (lane != peer->lane) {

@@ -38,7 +38,7 @@ static const char *measure(struct iba_send *send)
 
 	for (buffer = send->buffers; buffer; buffer = buffer->pNextBuffer) {
 		if (++count > MAX_BUFFERS)
-			return "its buffer list loops, or has over " __stringify(MAX_BUFFERS) " buffers";
+			return "its buffer list loops, or is longer than " __stringify(MAX_BUFFERS);
 		if (buffer->ByteCount && !buffer->pData)
 			return "a buffer has a ByteCount and no pData";
 		length += buffer->ByteCount;
@@ -131,9 +131,9 @@ struct iba_port *iba_send_prepare(struct iba_send *send, const struct iba_servic
 
 	port = iba_port_find(guid);
 	if (!port)
-		return refuse(IBA_REFUSE_PORT, service, guid, "there is no port with that PortGuid");
+		return refuse(IBA_REFUSE_PORT, service, guid, "no port has that PortGuid");
 	if (!iba_service_covers(service, guid))
-		return refuse(IBA_REFUSE_PORT, service, guid, "the registration is for another port");
+		return refuse(IBA_REFUSE_PORT, service, guid, "it is registered for another port");
 
 	fault = check_header(send, service, port);
 	if (fault)

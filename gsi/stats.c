@@ -10,20 +10,13 @@
 
 #include <iba/gsi_port.h>
 
+#include "counter_texts.h"
 #include "stats.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-#define FIRST_LIMIT	IBA_DROP_QUEUE_FULL
 #define LOG_INTERVAL	(10 * HZ)
-
-#define COUNTER_TEXT(id, name, meaning) { name, meaning },
-
-static const struct {
-	const char *name;
-	const char *meaning;
-} counters[] = { IBA_COUNTERS(COUNTER_TEXT) };
 
 DEFINE_PER_CPU(struct iba_stats, iba_stats);
 /* One for each reason, so that a flood of one kind does not hide another. */
@@ -34,7 +27,7 @@ void iba_stats_init(void)
 	int i;
 
 	for (i = 0; i < IBA_NR_COUNTERS; i++) {
-		ratelimit_state_init(&log_limits[i], LOG_INTERVAL, i < FIRST_LIMIT ? 5 : 1);
+		ratelimit_state_init(&log_limits[i], LOG_INTERVAL, i < IBA_FIRST_LIMIT ? 5 : 1);
 		/* This turns off "callbacks suppressed": the counter tells that. */
 		ratelimit_set_flags(&log_limits[i], RATELIMIT_MSG_ON_RELEASE);
 	}
@@ -45,16 +38,16 @@ void iba_drop(enum iba_counter reason, u64 port_guid, const struct iba_dest *pee
 	char text[IBA_DEST_TEXT];
 
 	iba_count(reason);
-	trace_iba_drop(port_guid, peer, tid, counters[reason].name);
-	if (reason >= FIRST_LIMIT && __ratelimit(&log_limits[reason]))
+	trace_iba_drop(port_guid, peer, tid, iba_counter_texts[reason].name);
+	if (reason >= IBA_FIRST_LIMIT && __ratelimit(&log_limits[reason]))
 		pr_warn("port %016llx, peer %s: %s: %s\n", port_guid, iba_dest_text(peer, text),
-			counters[reason].name, counters[reason].meaning);
+			iba_counter_texts[reason].name, iba_counter_texts[reason].meaning);
 }
 
 void iba_refuse(enum iba_counter reason, const char *owner, u64 port_guid, const char *cause)
 {
 	iba_count(reason);
-	trace_iba_drop(port_guid, &(struct iba_dest){}, 0, counters[reason].name);
+	trace_iba_drop(port_guid, &(struct iba_dest){}, 0, iba_counter_texts[reason].name);
 	if (__ratelimit(&log_limits[reason]))
 		pr_warn("send of %s on port %016llx refused: %s\n", owner, port_guid, cause);
 }
@@ -65,6 +58,7 @@ static u64 sum_of(const u64 __percpu *counter)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
+		/* Another CPU may be counting; either value will do. */
 		sum += data_race(*per_cpu_ptr(counter, cpu));
 	return sum;
 }
@@ -84,7 +78,7 @@ FSTATUS iba_gsi_read_counter(const char *name, u64 *value)
 	if (!name || !value)
 		return FINVALID_PARAMETER;
 	for (i = 0; i < IBA_NR_COUNTERS; i++) {
-		if (!strcmp(name, counters[i].name)) {
+		if (!strcmp(name, iba_counter_texts[i].name)) {
 			*value = sum_of(&iba_stats.counters[i]);
 			return FSUCCESS;
 		}
@@ -98,8 +92,8 @@ int iba_counters_show(struct seq_file *m, void *unused)
 	int i;
 
 	for (i = 0; i < IBA_NR_COUNTERS; i++)
-		seq_printf(m, "%-24s %12llu  %s\n", counters[i].name,
-			   sum_of(&iba_stats.counters[i]), counters[i].meaning);
+		seq_printf(m, "%-24s %12llu  %s\n", iba_counter_texts[i].name,
+			   sum_of(&iba_stats.counters[i]), iba_counter_texts[i].meaning);
 	return 0;
 }
 

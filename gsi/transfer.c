@@ -101,6 +101,7 @@ void iba_transfer_refuse(struct iba_port *port, const struct iba_addr *addr,
 static u8 header_fault(const struct iba_head *head)
 {
 	u32 segment = iba_head_segment(head);
+	bool first = segment == 1;
 
 	if (head->rmpp.rmpp_version != RMPP_VERSION)
 		return RMPP_STATUS_UNSUPPORTED_VERSION;
@@ -109,7 +110,7 @@ static u8 header_fault(const struct iba_head *head)
 	if (head->rmpp.rmpp_status)
 		return RMPP_STATUS_ILLEGAL_STATUS;
 	if (head->rmpp.rmpp_type == RMPP_TYPE_DATA &&
-	    (!segment || iba_head_flag(head, IB_MGMT_RMPP_FLAG_FIRST) != (segment == 1)))
+	    (!segment || iba_head_flag(head, IB_MGMT_RMPP_FLAG_FIRST) != first))
 		return RMPP_STATUS_INCONSISTENT_FIRST;
 	return 0;
 }

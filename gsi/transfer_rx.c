@@ -23,6 +23,7 @@
 #define MAX_RECORDS	4096
 
 #define STOP		RMPP_STATUS_RESOURCES_EXHAUSTED
+#define BAD_LENGTH	RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN
 
 static struct iba_port *rx_port(const struct iba_rx *rx)
 {
@@ -128,11 +129,10 @@ static void rx_alarm(struct iba_alarm *alarm, u64 now)
 
 	if (!rx->service) {
 		/* Off every list, it is in the hands of rx_deliver_unsolicited(). */
-		if (quiet >= RECORD_US && !list_empty(&rx->node))
+		if (quiet < RECORD_US)
+			iba_alarm_by(alarm, rx->transfer.progress_at + RECORD_US);
+		else if (!list_empty(&rx->node))
 			record_free(rx);
-		else
-			iba_alarm_by(alarm, max(rx->transfer.progress_at + RECORD_US,
-						now + USEC_PER_SEC));
 		return;
 	}
 	if (quiet >= IBA_STALL_US) {
@@ -266,11 +266,11 @@ static bool rx_check_length(struct iba_rx *rx, const struct iba_arrival *arrival
 
 	if (payload < rx->class_header || payload > full ||
 	    arrival->head.mad.base_version != rx->transfer.head.mad.base_version) {
-		rx_give_up(rx, IBA_DROP_RMPP_INVALID, -EPROTO, RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN);
+		rx_give_up(rx, IBA_DROP_RMPP_INVALID, -EPROTO, BAD_LENGTH);
 		return false;
 	}
 	if (arrival->length < RMPP_GS_HDRSIZE + payload) {
-		rx_give_up(rx, IBA_DROP_SHORT, -EPROTO, RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN);
+		rx_give_up(rx, IBA_DROP_SHORT, -EPROTO, BAD_LENGTH);
 		return false;
 	}
 	data = (u64)(iba_head_segment(&arrival->head) - 1) * (full - rx->class_header) +
@@ -368,7 +368,7 @@ void iba_rx_segment(struct iba_rx *rx, const struct iba_arrival *arrival,
 	} else if (verdict == IBA_RMPP_OUTSIDE || !rx->service) {
 		iba_arrival_drop(arrival, IBA_DROP_RMPP_WINDOW);
 	} else if (verdict == IBA_RMPP_BAD_END) {
-		rx_give_up(rx, IBA_DROP_RMPP_INVALID, -EPROTO, RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN);
+		rx_give_up(rx, IBA_DROP_RMPP_INVALID, -EPROTO, BAD_LENGTH);
 	} else {
 		rx_take_new(rx, arrival, service);
 	}

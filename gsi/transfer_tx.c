@@ -180,7 +180,8 @@ static void tx_post_segment(struct iba_tx *tx, struct iba_path *path, u32 segmen
 	if (!packet)
 		return;
 	if (headers > sizeof(head))
-		iba_send_copy(send, packet->mad + sizeof(head), sizeof(head), headers - sizeof(head));
+		iba_send_copy(send, packet->mad + sizeof(head), sizeof(head),
+			      headers - sizeof(head));
 	iba_send_copy(send, packet->mad + headers, offset, data);
 	/* A plain response can follow the first segment, as a refusal, or the last. */
 	iba_packet_post(packet, path, NULL, flags ? tx->xact : NULL);
@@ -287,7 +288,8 @@ static struct iba_tx *tx_create(struct iba_send *send)
 	struct iba_tx *tx = kzalloc(sizeof(*tx), GFP_ATOMIC | __GFP_NOWARN);
 
 	if (!tx) {
-		iba_drop(IBA_DROP_NO_MEMORY, port->guid, &flow->peer->dest, iba_head_tid(&send->head));
+		iba_drop(IBA_DROP_NO_MEMORY, port->guid, &flow->peer->dest,
+			 iba_head_tid(&send->head));
 		return NULL;
 	}
 	tx->transfer.peer = flow->peer->dest;

@@ -6,16 +6,10 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
-#include "gsi/stats.h"
+#include "gsi/counter_texts.h"
 #include "support/rig.h"
 
 #define FAR		IBA_RIG_FAR_LID
-#define NAME_OF(id, name, ...) [IBA_##id] = (name),
-
-/* The totals, which are no reasons, leave gaps. */
-static const char *const reasons[IBA_NR_COUNTERS] = {
-	IBA_REFUSALS(NAME_OF) IBA_DROPS(NAME_OF) IBA_LIMITS(NAME_OF)
-};
 
 #define responder(test, ...)							\
 	iba_rig_consumer((test)->priv, IBA_RIG_VENDOR, .sar = true,		\
@@ -392,11 +386,11 @@ static void reason_exit(struct kunit *test)
 {
 	unsigned int i;
 
-	for (i = 0; i < IBA_NR_COUNTERS && test->status == KUNIT_SUCCESS; i++) {
-		const char *name = reasons[i];
+	for (i = IBA_FIRST_REASON; i < IBA_NR_COUNTERS && test->status == KUNIT_SUCCESS; i++) {
+		const char *name = iba_counter_texts[i].name;
 
 		/* The refusals that are dropped are of requests that nobody took. */
-		if (!name || (!strcmp(test->name, "drop_control") && i == IBA_DROP_NO_CONSUMER))
+		if (!strcmp(test->name, "drop_control") && i == IBA_DROP_NO_CONSUMER)
 			continue;
 		KUNIT_EXPECT_EQ_MSG(test, iba_rig_counted(test->priv, name) > 0,
 				    !strcmp(name, test->name), "%s", name);
@@ -415,12 +409,12 @@ static void every_reason_has_a_case(struct kunit *test)
 	const struct kunit_case *c;
 	unsigned int i;
 
-	for (i = 0; i < IBA_NR_COUNTERS; i++) {
-		if (!reasons[i])
-			continue;
-		for (c = reason_cases; c->name && strcmp(c->name, reasons[i]); c++)
+	for (i = IBA_FIRST_REASON; i < IBA_NR_COUNTERS; i++) {
+		const char *name = iba_counter_texts[i].name;
+
+		for (c = reason_cases; c->name && strcmp(c->name, name); c++)
 			;
-		KUNIT_EXPECT_NOT_NULL_MSG(test, c->name, "no case causes %s", reasons[i]);
+		KUNIT_EXPECT_NOT_NULL_MSG(test, c->name, "no case causes %s", name);
 	}
 }
 

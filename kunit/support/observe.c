@@ -6,13 +6,8 @@
 #include <linux/glob.h>
 #include <linux/kmsg_dump.h>
 
-#include "gsi/stats.h"
+#include "gsi/counter_texts.h"
 #include "log.h"
-
-#define COUNTER_NAME(id, name, ...) \
-	[IBA_##id] = (name),
-
-static const char *const counter_names[] = { IBA_COUNTERS(COUNTER_NAME) };
 
 u64 iba_rig_counter(struct kunit *test, const char *name)
 {
@@ -29,11 +24,10 @@ void iba_rig_observe(struct iba_rig *rig)
 	struct kmsg_dump_iter iter;
 	unsigned int i;
 
-	rig->counters =
-		kunit_kcalloc(rig->test, ARRAY_SIZE(counter_names), sizeof(u64), GFP_KERNEL);
+	rig->counters = kunit_kcalloc(rig->test, IBA_NR_COUNTERS, sizeof(u64), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(rig->test, rig->counters);
-	for (i = 0; i < ARRAY_SIZE(counter_names); i++)
-		rig->counters[i] = iba_rig_counter(rig->test, counter_names[i]);
+	for (i = 0; i < IBA_NR_COUNTERS; i++)
+		rig->counters[i] = iba_rig_counter(rig->test, iba_counter_texts[i].name);
 
 	kmsg_dump_rewind(&iter);
 	rig->log_start = iter.next_seq;
@@ -41,9 +35,13 @@ void iba_rig_observe(struct iba_rig *rig)
 
 u64 iba_rig_counted(struct iba_rig *rig, const char *name)
 {
-	int i = match_string(counter_names, ARRAY_SIZE(counter_names), name);
+	u64 value = iba_rig_counter(rig->test, name);
+	unsigned int i;
 
-	return iba_rig_counter(rig->test, name) - (i < 0 ? 0 : rig->counters[i]);
+	for (i = 0; i < IBA_NR_COUNTERS; i++)
+		if (!strcmp(name, iba_counter_texts[i].name))
+			value -= rig->counters[i];
+	return value;
 }
 EXPORT_SYMBOL_GPL(iba_rig_counted);
 
