@@ -215,7 +215,7 @@ static void walking_tables(struct kunit *test)
 		KUNIT_EXPECT_EQ_MSG(test, iba_sa_table_init(&table, (MAD *)bytes, length, SIZE),
 				    c->result, "case %u", i);
 		KUNIT_ASSERT_EQ_MSG(test, table.count, c->count, "case %u", i);
-		iba_sa_for_each_record(record, n, &table) {
+		for (n = 0; (record = iba_sa_table_record(&table, n)); n++) {
 			KUNIT_EXPECT_EQ(test, record - bytes,
 					IBA_SUBN_ADM_HDRSIZE + n * c->words * 8);
 			KUNIT_EXPECT_NULL(test, memchr_inv(record, 0, SIZE));

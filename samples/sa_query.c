@@ -49,7 +49,7 @@ static FSTATUS print_nodes(IB_HANDLE service, u64 guid)
 	status = iba_sa_table_init(&table, answer.mad, answer.length, sizeof(*node));
 	if (status == FSUCCESS) {
 		/* A node describes itself: the text may hold anything, and need not end. */
-		iba_sa_for_each_record(node, i, &table)
+		for (i = 0; (node = iba_sa_table_record(&table, i)); i++)
 			pr_info("lid %5u guid 0x%016llx %*pE\n", be16_to_cpu(node->lid),
 				be64_to_cpu(node->info.port_guid),
 				(int)strnlen(node->description, sizeof(node->description)),

@@ -60,6 +60,8 @@ FSTATUS iba_sa_table_init(struct iba_sa_table *table, const MAD *mad, u32 length
  * @table: from iba_sa_table_init()
  * @index: from 0
  *
+ * To walk a table, count up until this gives NULL.
+ *
  * Context: Any.
  * Return: The record, or NULL past the last.
  */
@@ -67,15 +69,5 @@ static inline const void *iba_sa_table_record(const struct iba_sa_table *table, 
 {
 	return index < table->count ? table->records + (size_t)index * table->stride : NULL;
 }
-
-/**
- * iba_sa_for_each_record() - walk a table
- * @record: a pointer to const, set to each record in turn
- * @index: a u32, set to its index
- * @table: from iba_sa_table_init()
- */
-#define iba_sa_for_each_record(record, index, table)	\
-	for (u32 *__index = &(index), __next = 0;	\
-	     ((record) = iba_sa_table_record(table, *__index = __next)); __next++)
 
 #endif /* _IBA_GSI_SA_H */

@@ -128,7 +128,7 @@ static int table_check(const struct iba_gsi_answer *answer)
 	if (system_expect(iba_sa_table_init(&table, answer->mad, answer->length, sizeof(*node)),
 			  FSUCCESS))
 		return -EINVAL;
-	iba_sa_for_each_record(node, i, &table) {
+	for (i = 0; (node = iba_sa_table_record(&table, i)); i++) {
 		node_make(&expected, i);
 		if (system_expect(memcmp(node, &expected, sizeof(expected)), 0))
 			return -EINVAL;
