@@ -215,19 +215,31 @@ static void run_unsolicited(struct iba_service *service, struct iba_dgrm *messag
 	rcu_read_unlock();
 }
 
-static void run_events(struct iba_service *service)
+/*
+ * A callback that posts wakes ib_mad's worker. Giving way to it after each one
+ * would cost two task switches a message, so the worker keeps its turn for a tick.
+ */
+static void give_way(unsigned long *turn)
+{
+	if (*turn == jiffies)
+		return;
+	cond_resched();
+	*turn = jiffies;
+}
+
+static void run_events(struct iba_service *service, unsigned long *turn)
 {
 	struct iba_event *event, *next;
 
 	llist_for_each_entry_safe(event, next, llist_reverse_order(llist_del_all(&service->events)),
 				  node) {
 		event->run(service, event);
-		cond_resched();
+		give_way(turn);
 	}
 }
 
 /* Returns true if it stopped before the ring was empty. */
-static bool run_ring(struct iba_service *service)
+static bool run_ring(struct iba_service *service, unsigned long *turn)
 {
 	struct iba_dgrm *message;
 	int i;
@@ -238,7 +250,7 @@ static bool run_ring(struct iba_service *service)
 			return false;
 		run_unsolicited(service, message);
 		iba_fifo_complete(&service->ring_in, 1);
-		cond_resched();
+		give_way(turn);
 	}
 	return true;
 }
@@ -247,10 +259,11 @@ static bool run_ring(struct iba_service *service)
 void iba_deliver_work(struct work_struct *work)
 {
 	struct iba_service *service = container_of(work, struct iba_service, work);
+	unsigned long turn = jiffies;
 
 	do {
-		run_events(service);
-	} while (run_ring(service));
+		run_events(service, &turn);
+	} while (run_ring(service, &turn));
 }
 
 bool iba_deliver_in_callback(void)
