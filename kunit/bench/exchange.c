@@ -192,10 +192,8 @@ static int exchange_round(void *state, const struct bench_args *args, unsigned i
 	iba_softhca_fabric_counters(x->fabric, &before);
 
 	start = ktime_get_ns();
-	for (i = 0; i < (args->window ?: x->goal); i++) {
+	for (i = 0; i < (args->window ?: x->goal); i++)
 		ask_next(x);
-		cond_resched();
-	}
 	/* Plain ib_mad reports its own timeouts, and should come first. */
 	wait_for_completion_interruptible_timeout(&x->done,
 						  msecs_to_jiffies(args->timeout_ms + SETTLE_MS));
