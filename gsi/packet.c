@@ -13,8 +13,10 @@
 #include "xact.h"
 
 #define MAX_CONTROL	1024
-/* Our own timers end a listener. One constant keeps ib_mad's sorted list cheap. */
+/* Our own timers end a listener; see listen_ms(). */
 #define LISTEN_MS	(2 * 3600 * MSEC_PER_SEC)
+#define LISTEN_STEP_MS	10
+#define LISTEN_STEPS	65536
 /* ib_mad sends two pieces and neither may be empty, even for a bare 24-byte header. */
 #define FIRST_PIECE	16
 /* No queue pair there takes a MAD, so the peer's adapter discards the packet. */
@@ -99,8 +101,6 @@ static int packet_submit(struct ib_mad_send_buf *packet)
 	struct iba_path *path = packet_path(packet);
 
 	packet->ah = path->ah;
-	if (packet_kind(packet) == PACKET_LISTENER)
-		packet->timeout_ms = LISTEN_MS;
 	if (likely(!ib_post_send_mad(packet, NULL))) {
 		iba_count(IBA_PACKETS_SENT);
 		return 0;
@@ -127,6 +127,16 @@ static bool should_listen(struct iba_xact *xact, const struct iba_path *path)
 	return path->port->listeners < IBA_MAX_LISTENERS;
 }
 
+/*
+ * ib_mad sorts waiting sends by deadline, and walks past all that have an equal one
+ * to put a new one first. A tick more for each request has it appended at once,
+ * and found first when responses come in order.
+ */
+static int listen_ms(const struct iba_xact *xact)
+{
+	return LISTEN_MS + xact->id % LISTEN_STEPS * LISTEN_STEP_MS;
+}
+
 static int post_listener(struct ib_mad_send_buf *packet, struct iba_path *path,
 			 struct iba_xact *xact)
 {
@@ -134,6 +144,7 @@ static int post_listener(struct ib_mad_send_buf *packet, struct iba_path *path,
 
 	packet_charge(packet, path, PACKET_LISTENER);
 	packet->context[1] = xact;
+	packet->timeout_ms = listen_ms(xact);
 	err = packet_submit(packet);
 	if (!err)
 		xact->listener = packet;
