@@ -75,6 +75,15 @@ static void post_complete(struct iba_service *service, struct iba_event *event)
 		iba_pool_put(&head->element);
 }
 
+/* Every element of the list has ended. A lone one that nobody is told of needs no worker. */
+static void post_list_ended(struct iba_service *service, struct iba_cb *cb)
+{
+	if (!service->attr.send_done && !cb->post.next)
+		post_complete(service, &cb->event);
+	else
+		iba_service_queue(service, &cb->event, post_complete);
+}
+
 static void post_done(struct iba_send *send, int err)
 {
 	struct iba_post *post = container_of(send, struct iba_post, send);
@@ -85,7 +94,7 @@ static void post_done(struct iba_send *send, int err)
 		iba_request_send_done(send->xact, err);
 	/* The last to end sees every other's status. */
 	if (atomic_dec_and_test(&cb->post.pending))
-		iba_service_queue(post->flow->service, &cb->event, post_complete);
+		post_list_ended(post->flow->service, cb);
 	kfree(post);
 }
 
