@@ -32,8 +32,13 @@ static int __init workers_create(void)
 	iba_path_wq = alloc_workqueue("iba_gsi_path", WQ_UNBOUND, IBA_PATH_WORKERS);
 	if (!iba_path_wq)
 		goto destroy_core;
-	/* A callback that sleeps takes up one worker, and no other registration's time. */
-	iba_callback_wq = alloc_workqueue("iba_gsi_callback", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	/*
+	 * A callback that sleeps takes up one worker, and no other registration's time.
+	 * The priority is that of ib_mad's worker, which would otherwise starve the
+	 * callbacks that it feeds. The two then share threads, and often need no switch.
+	 */
+	iba_callback_wq = alloc_workqueue("iba_gsi_callback", WQ_UNBOUND | WQ_HIGHPRI,
+					  WQ_MAX_ACTIVE);
 	if (!iba_callback_wq)
 		goto destroy_path;
 	return 0;
