@@ -6,6 +6,20 @@
 
 #include "log.h"
 
+/*
+ * A second after any port event the kernel's ib_sa asks the SA for its
+ * ClassPortInfo. That would show in the tap, and in the log, of a slow test.
+ */
+static enum iba_softhca_verdict silence_ib_sa(void *unused, struct iba_softhca_packet *wire)
+{
+	const struct ib_mad_hdr *hdr = wire->data;
+
+	if (hdr->mgmt_class == MCLASS_SUBN_ADM && hdr->method == MMTHD_GET &&
+	    hdr->attr_id == cpu_to_be16(MCLASS_ATTRIB_ID_CLASS_PORT_INFO))
+		return IBA_SOFTHCA_DROP;
+	return IBA_SOFTHCA_PASS;
+}
+
 static void rig_destroy(void *arg)
 {
 	struct iba_rig *rig = arg;
@@ -34,6 +48,7 @@ struct iba_rig *iba_rig_create(struct kunit *test, unsigned int nodes,
 	fabric = iba_softhca_create(nodes, configs);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, fabric);
 	rig->fabric = fabric;
+	iba_softhca_set_hook(fabric, silence_ib_sa, NULL);
 	iba_softhca_bring_up(fabric);
 	for (node = 0; node < nodes; node++)
 		for (port = 1; port == 1 || (configs && port <= configs[node].ports); port++)
@@ -103,8 +118,10 @@ static enum iba_softhca_verdict tap_hook(void *context, struct iba_softhca_packe
 {
 	struct iba_rig *rig = context;
 	unsigned int index = atomic_read(&rig->tapped);
-	enum iba_softhca_verdict verdict = IBA_SOFTHCA_PASS;
+	enum iba_softhca_verdict verdict = silence_ib_sa(NULL, wire);
 
+	if (verdict != IBA_SOFTHCA_PASS)
+		return verdict;
 	if (index < IBA_RIG_KEPT)
 		rig->packets[index] = packet_copy(wire);
 	if (rig->hook)
@@ -115,7 +132,7 @@ static enum iba_softhca_verdict tap_hook(void *context, struct iba_softhca_packe
 
 void iba_rig_tap(struct iba_rig *rig, iba_softhca_hook_fn hook, void *context)
 {
-	iba_softhca_set_hook(rig->fabric, NULL, NULL);
+	iba_softhca_set_hook(rig->fabric, silence_ib_sa, NULL);
 	rig->hook = hook;
 	rig->hook_context = context;
 	iba_softhca_set_hook(rig->fabric, tap_hook, rig);

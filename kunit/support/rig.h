@@ -15,6 +15,8 @@
  *
  * A registration covers every port, those of the peers included. So give a
  * responder a .port_guid when a peer is to own the same methods.
+ *
+ * The fabric loses each Get of the SA's ClassPortInfo, which the kernel sends unasked.
  */
 #ifndef IBA_KUNIT_RIG_H
 #define IBA_KUNIT_RIG_H
