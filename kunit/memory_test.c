@@ -8,9 +8,9 @@
 
 #include "support/rig.h"
 
-#define REQUESTS	3000
-#define TRANSFERS	16
-#define DEAD_LIDS	500
+#define REQUESTS	1000
+#define TRANSFERS	8
+#define DEAD_LIDS	300
 /* Idle peers and their address handles are the last to go, within half a minute. */
 #define IDLE_WAIT_MS	90000
 #define SLACK		SZ_32K

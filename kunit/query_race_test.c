@@ -6,6 +6,7 @@
  */
 #include <linux/module.h>
 
+#include "support/rig.h"
 #include "query_helpers.h"
 #include "seed.h"
 
@@ -150,7 +151,8 @@ static void unplug_along_the_way(struct kunit *test, struct race *race)
 	int due;
 
 	for (due = QUERIES_PER_UNPLUG / 2; due < queries; due += QUERIES_PER_UNPLUG) {
-		if (!iba_test_wait(atomic_read(&race->started) >= due))
+		iba_rig_wait_count(&race->started, due);
+		if (atomic_read(&race->started) < due)
 			break;
 		KUNIT_EXPECT_EQ(test, iba_softhca_unplug(fabric, 0), 0);
 		KUNIT_EXPECT_EQ(test, iba_softhca_plug(fabric, 0), 0);

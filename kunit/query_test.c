@@ -4,6 +4,7 @@
  */
 #include <linux/module.h>
 
+#include "support/rig.h"
 #include "query_helpers.h"
 
 #define TID	0x8877665544332211ULL

@@ -6,6 +6,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
+#include "support/rig.h"
 #include "query_helpers.h"
 
 #define ANSWER_BYTES	5000

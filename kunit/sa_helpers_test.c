@@ -5,6 +5,7 @@
  */
 #include <linux/module.h>
 
+#include "support/rig.h"
 #include "query_helpers.h"
 
 #define SA_CLIENT(rig)	iba_rig_consumer(rig, MCLASS_SUBN_ADM, .version = 2, .sar = true)

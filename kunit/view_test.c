@@ -7,6 +7,7 @@
 #include <linux/sizes.h>
 #include <linux/trace_events.h>
 
+#include "support/rig.h"
 #include "query_helpers.h"
 
 /* Whether a line matches a glob. Frees the text. */

@@ -189,6 +189,17 @@ void iba_rig_log_free(struct iba_rig_log *log)
 		kvfree(log->messages[i]);
 }
 
+void iba_rig_wait_count(const atomic_t *counter, int count)
+{
+	int before;
+
+	do {
+		before = atomic_read(counter);
+	} while (!iba_test_wait(atomic_read_acquire(counter) >= count) &&
+		 atomic_read(counter) != before);
+}
+EXPORT_SYMBOL_GPL(iba_rig_wait_count);
+
 struct iba_rig_message *iba_rig_message(struct iba_rig_log *log, unsigned int index)
 {
 	KUNIT_ASSERT_LT(log->test, index, IBA_RIG_KEPT);

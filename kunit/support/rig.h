@@ -213,13 +213,16 @@ void iba_rig_put_held(struct iba_rig_log *log);
 /* Waits for the message with this index. */
 struct iba_rig_message *iba_rig_message(struct iba_rig_log *log, unsigned int index);
 
-/* Waits until an atomic_t has reached @count, then expects it to be exactly that. */
+/* Waits until @counter has reached @count, or has stopped moving. */
+void iba_rig_wait_count(const atomic_t *counter, int count);
+
+/* Waits so for an atomic_t, then expects it to be exactly @count. */
 #define IBA_RIG_EXPECT_COUNT(test, counter, count)				\
 	do {									\
 		const atomic_t *__counter = (counter);				\
 		int __count = (count);						\
 										\
-		(void)iba_test_wait(atomic_read_acquire(__counter) >= __count);	\
+		iba_rig_wait_count(__counter, __count);				\
 		KUNIT_EXPECT_EQ_MSG(test, atomic_read(__counter), __count, #counter); \
 	} while (0)
 
