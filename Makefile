@@ -67,6 +67,19 @@ bench:
 bench-publish bench-profile:
 	@scripts/bench.sh $(@:bench-%=%)
 
+.PHONY: fuzz test-limits
+
+FUZZ_SECONDS ?= 600
+
+fuzz:
+	@FIGURES=1 FILTER=$${FILTER:-*_fuzz,coalesce} TIMEOUT=$$(($(FUZZ_SECONDS) + 300)) \
+		PARAMS="seconds=$(FUZZ_SECONDS) rounds=$(FUZZ_SECONDS)00 $$PARAMS" scripts/coverage.sh
+
+# The memory is what one pool at max_pool_bytes takes, and half as much again.
+test-limits:
+	@FIGURES=1 FILTER=limits KERNEL=$${KERNEL:-uml-6.12-plain} MEMORY=$${MEMORY:-1536} \
+		TIMEOUT=$${TIMEOUT:-1800} PARAMS="full=1 $$PARAMS" scripts/test.sh kunit
+
 abi:
 	@scripts/abi.sh check
 

@@ -28,6 +28,7 @@ report_guest() {
 	local dir=$1
 
 	judge "$@" >"$dir/results"
+	[ -z "${FIGURES-}" ] || sed -n 's/.*# \(.*: \)figure: /\1/p' "$dir/console.log"
 	awk '/^PASS/ { passed[$2 " " $3]++; next } { print }
 		END { for (job in passed) print "ok  ", job, passed[job], "passed" | "sort" }' "$dir/results"
 }
