@@ -33,15 +33,16 @@ static void sizes_of_fabric(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, PTR_ERR(iba_softhca_create(255, NULL)), -EINVAL);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(iba_softhca_create(1, &three_ports)), -EINVAL);
 
-	fabric = iba_softhca_create(64, NULL);
+	fabric = iba_softhca_create(32, NULL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, fabric);
-	KUNIT_EXPECT_EQ(test, ib_query_port(iba_softhca_device(fabric, 63), 1, &attr), 0);
+	KUNIT_EXPECT_EQ(test, ib_query_port(iba_softhca_device(fabric, 31), 1, &attr), 0);
 	KUNIT_EXPECT_EQ(test, attr.state, IB_PORT_INIT);
 	iba_softhca_bring_up(fabric);
-	KUNIT_EXPECT_EQ(test, ib_query_port(iba_softhca_device(fabric, 63), 1, &attr), 0);
+	KUNIT_EXPECT_EQ(test, ib_query_port(iba_softhca_device(fabric, 31), 1, &attr), 0);
 	KUNIT_EXPECT_EQ(test, attr.state, IB_PORT_ACTIVE);
-	KUNIT_EXPECT_EQ(test, attr.lid, 64);
-	KUNIT_EXPECT_NULL(test, iba_softhca_port(fabric, 64, 1));
+	KUNIT_EXPECT_EQ(test, attr.lid, 32);
+	KUNIT_EXPECT_FALSE(test, rdma_cap_ib_sa(iba_softhca_device(fabric, 31), 1));
+	KUNIT_EXPECT_NULL(test, iba_softhca_port(fabric, 32, 1));
 	KUNIT_EXPECT_NULL(test, iba_softhca_port(fabric, 0, 2));
 	iba_softhca_destroy(fabric);
 }
@@ -262,11 +263,19 @@ static unsigned int count_inversions(const struct end *end)
 static void slow_port_loses_part_of_a_burst(struct kunit *test)
 {
 	struct rig *rig = rig_ib(test);
+	ktime_t start = ktime_get();
 
-	iba_softhca_set_recv_cost(rig->b.port, 2 * NSEC_PER_MSEC);
-	send_burst(&rig->a, 2, 2000);
+	iba_softhca_set_recv_cost(rig->b.port, 10 * NSEC_PER_MSEC);
+	send_burst(&rig->a, 2, 10);
+	EXPECT_COUNT(&rig->b.received, 10);
+	KUNIT_EXPECT_GE(test, ktime_ms_delta(ktime_get(), start), 100);
+
+	atomic_set(&rig->b.received, 0);
+	iba_softhca_set_recv_cost(rig->b.port, NSEC_PER_SEC);
+	send_burst(&rig->a, 2, 600);
 	KUNIT_EXPECT_GT(test, counters_of(&rig->b).overruns, 0);
-	EXPECT_COUNT(&rig->b.received, 2000 - counters_of(&rig->b).overruns);
+	iba_softhca_set_recv_cost(rig->b.port, 0);
+	EXPECT_COUNT(&rig->b.received, 600 - counters_of(&rig->b).overruns);
 	KUNIT_EXPECT_EQ(test, count_inversions(&rig->b), 0);
 }
 

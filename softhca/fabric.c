@@ -121,6 +121,7 @@ static int softhca_node_add(struct iba_softhca_fabric *fabric,
 		return node->id;
 	node->fabric = fabric;
 	node->opa = config && config->link == IBA_SOFTHCA_OPA;
+	node->ib_sa = config && config->ib_sa;
 	node->nports = config && config->ports == 2 ? 2 : 1;
 	node->ports = &fabric->ports[fabric->nports];
 

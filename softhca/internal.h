@@ -51,6 +51,7 @@ struct softhca_node {
 	unsigned int nports;
 	int id;				/* unique on the host: gives the name and the GUIDs */
 	bool opa;
+	bool ib_sa;
 };
 
 struct iba_softhca_port {

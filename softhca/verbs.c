@@ -53,6 +53,8 @@ static int softhca_get_port_immutable(struct ib_device *ibdev, u32 port_num,
 	immutable->gid_tbl_len = SOFTHCA_GIDS;
 	immutable->core_cap_flags = opa ? RDMA_CORE_PORT_INTEL_OPA | RDMA_CORE_CAP_OPA_AH :
 					  RDMA_CORE_PORT_IBA_IB;
+	if (!softhca_node_of(ibdev)->ib_sa)
+		immutable->core_cap_flags &= ~RDMA_CORE_CAP_IB_SA;
 	immutable->max_mad_size = opa ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
 	return 0;
 }

@@ -46,10 +46,14 @@ enum iba_softhca_link {
  * struct iba_softhca_node_config - one adapter
  * @link: the type of its ports
  * @ports: 1 or 2; 0 means 1
+ * @ib_sa: let the kernel's ib_sa use them, as it does real ones. It then sends
+ *	a request of its own a second after each port event, which a hook sees
+ *	and which takes its turn in the faults' sequence.
  */
 struct iba_softhca_node_config {
 	enum iba_softhca_link link;
 	u8 ports;
+	bool ib_sa;
 };
 
 /**
@@ -181,8 +185,8 @@ enum iba_softhca_verb {
  * @overruns: packets that found its receive queue empty
  * @rejected: packets that it refused for their P_Key, GID, QP or length
  * @failed_verbs: failures that iba_softhca_fail() caused
- * @address_handles: those alive now. The kernel's ib_sa keeps one for each
- *	active port.
+ * @address_handles: those alive now. ib_sa keeps one for each active port that
+ *	it uses.
  */
 struct iba_softhca_counters {
 	u64 sent;
