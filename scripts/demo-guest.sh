@@ -11,10 +11,12 @@ step() {
 }
 
 echo demo >/proc/sys/kernel/hostname
+# Without one, OpenSM writes to the console.
+busybox syslogd -n &
 
-step "Loading a software fabric of 8 nodes, and iba_gsi, on Linux $(uname -r)"
+step "Loading a software fabric of 16 nodes, and iba_gsi, on Linux $(uname -r)"
 load ib_umad
-load iba_softhca nodes=8
+load iba_softhca nodes=16
 load iba_gsi oui=0x001405 # ibping's
 
 step "Starting OpenSM on node 0"
@@ -24,6 +26,8 @@ sminfo -C softhca1
 step "The module sa_query, on node 1, fetches the table of nodes"
 query_nodes 1
 log | grep ^sa_query:
+same "$(sample_table)" "$(saquery_table 1)"
+echo "saquery prints the same table."
 
 step "ibping on node 3 pings node 2, and the module ping_agent answers"
 load ping_agent
