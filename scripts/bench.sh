@@ -15,6 +15,8 @@ SLUB_DEBUG=- IBA_VERBOSE=
 . "$TOP/scripts/lib/boot.sh"
 
 export PARALLEL=1
+# Or QEMU's guest reads the time from an emulated device, which outweighs much of the work.
+BOOT_ARGS="tsc=reliable ${BOOT_ARGS-}"
 GUEST=$TOP/scripts/bench/guest.sh
 # Where the scheduler groups tasks by session, niceness counts only if the session has it too.
 # shellcheck disable=SC2016
@@ -26,13 +28,13 @@ bench() {
 
 # prepare KERNEL PLAN_ARG...: sets DIR to a guest's directory, with modules and a plan.
 prepare() {
-	local slowness=10
+	local speed=()
 
 	use_kernel "$1"
-	! kernel_has UML || slowness=1
+	kernel_has UML || speed=(--emulated)
 	DIR=$RUN/$(basename "$1")
 	mkdir -p "$DIR/out"
-	bench plan --slowness "$slowness" "${@:2}" >"$DIR/out/plan"
+	bench plan "${speed[@]}" "${@:2}" >"$DIR/out/plan"
 	prepare_guests
 	make_modules "$DIR/modules" "softhca samples" iba_test_bench
 }
@@ -87,7 +89,7 @@ run)
 	;;
 publish)
 	need gnuplot:gnuplot-nox
-	FILTER='*' measure uml-6.12-plain stock-6.12
+	FILTER='*' measure "${kernels[@]}"
 	bench publish "$TOP/docs/performance.md" "${results[@]}"
 	bench report "${results[@]}"
 	;;

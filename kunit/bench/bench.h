@@ -27,7 +27,6 @@
  * @dead: requests that wait on a LID that nobody has
  * @loss_ppm: loss on the link, from when the request has arrived
  * @timeout_ms: how long a round waits for its responses
- * @resend_ms: the timeout that a kernel RMPP sender is given
  */
 struct bench_args {
 	u32 rounds;
@@ -44,7 +43,6 @@ struct bench_args {
 	u32 dead;
 	u32 loss_ppm;
 	u32 timeout_ms;
-	u32 resend_ms;
 };
 
 /**

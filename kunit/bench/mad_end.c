@@ -126,7 +126,6 @@ static int respond(struct mad_end *end, const struct ib_mad_hdr *request)
 	buf->ah = end->ah;
 	if (args->bytes) {
 		buf->retries = RMPP_RETRIES;
-		buf->timeout_ms = args->resend_ms;
 		copy_in(buf, end->x->data, args->bytes);
 	}
 	return post(end, buf);

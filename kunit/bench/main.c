@@ -31,7 +31,7 @@ static const struct {
 } known_args[] = {
 	ARG(rounds), ARG(peer), ARG(ops), ARG(items), ARG(batch), ARG(bytes), ARG(peer_responder),
 	ARG(window), ARG(nodes), ARG(lids), ARG(registrations), ARG(dead), ARG(loss_ppm),
-	ARG(timeout_ms), ARG(resend_ms),
+	ARG(timeout_ms),
 };
 
 static const struct bench_subject *const known_subjects[] = {

@@ -41,7 +41,8 @@ job_ports() {
 	unload_all
 }
 
-uname -r >"$IBA_OUT/release"
+echo "$(uname -r), clock $(</sys/devices/system/clocksource/clocksource0/current_clocksource)" \
+	>"$IBA_OUT/release"
 while read -ru 3 kind job subjects; do
 	echo "<4>iba-bench: $job" >/dev/kmsg
 	load iba_test_bench

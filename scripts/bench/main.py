@@ -14,6 +14,7 @@ from samples import Samples
 from tables import TABLES, markdown, score
 
 PROFILED_ROUNDS = 10
+PLOTTED = "uml-6.12-plain"
 
 
 def matching_jobs(patterns: str) -> dict[str, Job]:
@@ -39,7 +40,8 @@ def lone_subject(what: str) -> dict[str, Job]:
 
 def plan(args: argparse.Namespace) -> None:
     for name, job in (lone_subject(args.only) if args.only else matching_jobs(args.filter)).items():
-        print(job.kind, name, " ; ".join(s.spell(args.slowness) for s in job.subjects.values()))
+        if not (args.emulated and job.plot_only):
+            print(job.kind, name, " ; ".join(s.spell(args.emulated) for s in job.subjects.values()))
 
 
 def report(args: argparse.Namespace) -> None:
@@ -57,6 +59,8 @@ def publish(args: argparse.Namespace) -> None:
     guests = {s.kernel: s for s in map(Samples, args.directories)}
 
     def fill(match: re.Match[str]) -> str:
+        if match[3] not in guests:
+            return match[0]
         table, s = match[2], guests[match[3]]
         text = markdown(list(TABLES[table](s)))
         if table == "targets":
@@ -65,9 +69,9 @@ def publish(args: argparse.Namespace) -> None:
 
     args.page.write_text(re.sub(r"(<!-- (\w+) (\S+) -->\n).*?(<!-- end -->)", fill,
                                 args.page.read_text(), flags=re.DOTALL))
-    first = next(iter(guests.values()))
-    plot_bursts(first, args.page.with_name("performance-burst.svg"))
-    plot_losses(first, args.page.with_name("performance-loss.svg"))
+    if PLOTTED in guests:
+        plot_bursts(guests[PLOTTED], args.page.with_name("performance-burst.svg"))
+        plot_losses(guests[PLOTTED], args.page.with_name("performance-loss.svg"))
 
 
 def profile(args: argparse.Namespace) -> None:
@@ -81,7 +85,7 @@ def main() -> None:
                 for run in (plan, report, publish, profile)}
     for run, command in commands.items():
         command.set_defaults(run=run)
-    commands[plan].add_argument("--slowness", type=int, default=1)
+    commands[plan].add_argument("--emulated", action="store_true")
     commands[plan].add_argument("--filter", default="*")
     commands[plan].add_argument("--only")
     commands[publish].add_argument("page", type=Path)

@@ -15,7 +15,7 @@ POOL_BUFFER = 256
 
 @dataclass(frozen=True)
 class Subject:
-    """A subject of the module. If it is elastic, a slow guest does fewer ops in a round."""
+    """A subject of the module. A slow guest does fewer ops if it is elastic, else fewer rounds."""
 
     name: str
     args: dict[str, int]
@@ -24,10 +24,12 @@ class Subject:
     def but(self, **args: int) -> "Subject":
         return replace(self, args=self.args | args)
 
-    def spell(self, slowness: int) -> str:
+    def spell(self, emulated: bool) -> str:
         args = dict(self.args)
-        if self.elastic:
-            args["ops"] = max(args["ops"] // slowness, 1)
+        if emulated and self.elastic:
+            args["ops"] = max(args["ops"] // 20, 4)
+        elif emulated and "rounds" in args:
+            args["rounds"] = min(args["rounds"], 3)
         return " ".join([self.name] + [f"{name}={value}" for name, value in args.items()])
 
 
@@ -37,6 +39,7 @@ class Job:
 
     subjects: dict[str, Subject]
     kind: str = "time"
+    plot_only: bool = False
 
 
 def repeated(name: str, **args: int) -> Subject:
@@ -73,7 +76,8 @@ def tenfold(usual: Subject, **args: int) -> Job:
 def burst(size: int) -> Job:
     ours = exchange(ops=size, rounds=9)
     unwindowed = plain(ours, rounds=1 if size > 500 else 9)
-    return Job(ends(ours, window=64).subjects | {"unwindowed": unwindowed})
+    return Job(ends(ours, window=64).subjects | {"unwindowed": unwindowed},
+               plot_only=size != BURST)
 
 
 def lossy(ppm: int) -> Subject:
@@ -83,7 +87,8 @@ def lossy(ppm: int) -> Subject:
 
 def loss(ppm: int) -> Job:
     kernel_rounds = {0: 21, 1_000: 5, 30_000: 1}.get(ppm, 3)
-    return Job({"ours": lossy(ppm), "peer": plain(lossy(ppm), rounds=kernel_rounds)})
+    return Job({"ours": lossy(ppm), "peer": plain(lossy(ppm), rounds=kernel_rounds)},
+               plot_only=ppm != 10_000)
 
 
 SINGLE = stream(ops=2_000, window=1)
@@ -103,7 +108,6 @@ JOBS = {
     "loss_mixed": Job({
         "linux_receiver": lossy(10_000).but(peer=1, rounds=9),
         "linux_sender": lossy(10_000).but(peer_responder=1, rounds=1),
-        "hasty_linux": plain(lossy(10_000), resend_ms=10, rounds=5),
     }),
     "pool_1": pair(POOL),
     "pool_32": pair(POOL.but(ops=20_000, batch=32)),

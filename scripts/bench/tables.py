@@ -83,8 +83,7 @@ def losses(s: Samples) -> Rows:
             ("loss_10000", "ours", "ours", "ours"),
             ("loss_mixed", "linux_receiver", "ours", "Linux"),
             ("loss_mixed", "linux_sender", "Linux", "ours"),
-            ("loss_10000", "peer", "Linux", "Linux"),
-            ("loss_mixed", "hasty_linux", "Linux, `timeout_ms` 10", "Linux")):
+            ("loss_10000", "peer", "Linux", "Linux")):
         if job in s.jobs:
             yield [sender, receiver, s.time(job, label), f"{s.median(job, label, 'packets'):,.0f}",
                    str(len(s.values(job, label)))]
