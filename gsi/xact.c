@@ -140,6 +140,8 @@ static void xact_note_life(struct iba_xact *xact)
 	peer->answers = true;
 	peer->misses = 0;
 	xact->flow->answered_at = iba_port_now(peer->port);
+	/* That may change its lane, and nothing else need follow. */
+	iba_sched_peer_changed(peer);
 }
 
 /*
