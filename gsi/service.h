@@ -48,7 +48,7 @@ struct iba_event {
  * @orphaned: its consumer is gone, so it gets no callback at all
  * @account: gives @bytes back
  * @bytes: of received datagrams, plus 1 until it has left; at 0 it is freed
- * @reassembling: the part of @bytes that is in unfinished messages
+ * @reassembling: the parts of @bytes in unfinished messages, unsolicited and solicited
  * @events: newest first
  * @ring: unsolicited messages; NULL if it has no role
  * @ring_in: for whoever has one
@@ -69,7 +69,7 @@ struct iba_service {
 
 	struct iba_pool_account account;
 	atomic_long_t bytes;
-	atomic_long_t reassembling;
+	atomic_long_t reassembling[2];
 
 	struct llist_head events;
 	u64 *ring;

@@ -56,7 +56,7 @@ static struct iba_dgrm *rx_detach(struct iba_rx *rx)
 	rx_set_charge(rx, 0);
 	rx_port(rx)->arriving[rx->solicited].count--;
 	list_del(&rx->node);
-	atomic_long_sub(rx->bytes, &rx->service->reassembling);
+	atomic_long_sub(rx->bytes, &rx->service->reassembling[rx->solicited]);
 	rx->service = NULL;
 	if (rx->xact)
 		rx->xact->rx = NULL;
@@ -282,23 +282,35 @@ static bool rx_check_length(struct iba_rx *rx, const struct iba_arrival *arrival
 	return true;
 }
 
-/* Copies a segment, if its registration has room. May end the transfer. */
+/* Returns false, and may end the transfer, if its registration has no room for a segment. */
+static bool rx_check_room(struct iba_rx *rx, const struct iba_arrival *arrival)
+{
+	const struct iba_service *service = rx->service;
+	long unsolicited = atomic_long_read(&service->reassembling[false]);
+	bool room = iba_service_has_room(service, 0);
+
+	if (!rx->solicited) {
+		/* What strangers leave unfinished must not hold back the service's own requests. */
+		if (room && (!rx->first || unsolicited < READ_ONCE(iba_max_recv_bytes.value) / 2))
+			return true;
+	} else if (room || !rx->first) {
+		/* The first segment of a response counts as a plain one does: it has to go in. */
+		return true;
+	} else if (unsolicited + atomic_long_read(&service->reassembling[true]) <
+		   iba_throttle_bytes()) {
+		/* A response can wait for its consumer, but not for other unfinished ones. */
+		iba_arrival_drop(arrival, IBA_DROP_RECV_BYTES);
+		return false;
+	}
+	rx_give_up(rx, IBA_DROP_RECV_BYTES, -ENOBUFS, STOP);
+	return false;
+}
+
 static struct iba_dgrm *rx_copy_segment(struct iba_rx *rx, const struct iba_arrival *arrival)
 {
 	struct iba_service *service = rx->service;
 	struct iba_dgrm *dgrm;
 	MAD_RMPP *mad;
-
-	/* The first segment of a response counts as a plain one does: it has to go in. */
-	if ((rx->first || !rx->solicited) && !iba_service_has_room(service, 0)) {
-		/* A response can wait for its consumer, but not for other unfinished ones. */
-		if (rx->solicited && atomic_long_read(&service->reassembling) <
-				     iba_throttle_bytes())
-			iba_arrival_drop(arrival, IBA_DROP_RECV_BYTES);
-		else
-			rx_give_up(rx, IBA_DROP_RECV_BYTES, -ENOBUFS, STOP);
-		return NULL;
-	}
 
 	dgrm = iba_message_create(arrival, !rx->first);
 	if (!dgrm)
@@ -309,7 +321,7 @@ static struct iba_dgrm *rx_copy_segment(struct iba_rx *rx, const struct iba_arri
 		mad->common.TransactionID = rx->xact->tid;
 	iba_message_charge(dgrm, service);
 	rx->bytes += iba_dgrm_bytes(dgrm);
-	atomic_long_add(iba_dgrm_bytes(dgrm), &service->reassembling);
+	atomic_long_add(iba_dgrm_bytes(dgrm), &service->reassembling[rx->solicited]);
 	return dgrm;
 }
 
@@ -334,7 +346,9 @@ static void rx_take_new(struct iba_rx *rx, const struct iba_arrival *arrival,
 	u32 payload = last ? be32_to_cpu(head->rmpp.paylen_newwin) : iba_head_payload(head);
 	struct iba_dgrm *dgrm;
 
-	dgrm = rx_check_length(rx, arrival, payload) ? rx_copy_segment(rx, arrival) : NULL;
+	if (!rx_check_length(rx, arrival, payload) || !rx_check_room(rx, arrival))
+		return;
+	dgrm = rx_copy_segment(rx, arrival);
 	if (!dgrm)
 		return;
 	if (last)
