@@ -17,7 +17,8 @@
 /*
  * Paths being made for consumers' sends. The scheduler pauses at this many, or a
  * burst to new peers would push its own paths out of the cache before using them.
- * On RoCE each can wait a second for its neighbour, and takes up a worker.
+ * On RoCE each can wait a second for its neighbour, which is too long for a pause.
+ * There only the sends that need yet another path wait.
  */
 #define MAX_RESOLVING		64
 #define MAX_RESOLVING_ROCE	(IBA_PATH_WORKERS - MAX_CONTROL_ROCE)
@@ -122,6 +123,15 @@ static struct ib_ah *path_create_ah(const struct iba_path *path)
 	return rdma_create_ah(port->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
 }
 
+/* Some of those resumed may need no path after all, so the last to finish resumes all. */
+static void paths_resume_waiting(struct iba_paths *paths)
+{
+	u32 room = paths->resolving[true] ? MAX_RESOLVING_ROCE - paths->resolving[true] : U32_MAX;
+
+	while (room-- && !list_empty(&paths->waiting))
+		iba_sched_resume(list_first_entry(&paths->waiting, struct iba_source, node));
+}
+
 static void path_resolve(struct work_struct *work)
 {
 	struct iba_path *path = container_of(work, struct iba_path, work);
@@ -139,6 +149,7 @@ static void path_resolve(struct work_struct *work)
 		path->ah = ah;
 	}
 	iba_packets_release(path);
+	paths_resume_waiting(&port->paths);
 	iba_sched_resume_all(&path->sources);
 	iba_path_put(path);
 	iba_port_unlock(port);
@@ -199,8 +210,13 @@ static struct iba_path *path_find(struct iba_port *port, const struct iba_route 
 struct iba_path *iba_path_for_source(struct iba_port *port, const struct iba_route *route,
 				     u64 serial, struct iba_source *source)
 {
-	struct iba_path *path = path_find(port, route, serial) ?: path_create(port, route, true);
+	struct iba_path *path = path_find(port, route, serial);
 
+	if (!path && port->paths.resolving[true] >= MAX_RESOLVING_ROCE) {
+		iba_sched_park(source, &port->paths.waiting);
+		return ERR_PTR(-EINPROGRESS);
+	}
+	path = path ?: path_create(port, route, true);
 	if (IS_ERR(path) || likely(path->ah))
 		return path;
 	if (path->err)
@@ -223,8 +239,7 @@ struct iba_path *iba_path_for_control(struct iba_port *port, const struct iba_ro
 
 bool iba_paths_busy(const struct iba_port *port)
 {
-	return port->paths.resolving[true] >=
-	       (port->link == IBA_GSI_LINK_ROCE ? MAX_RESOLVING_ROCE : MAX_RESOLVING);
+	return port->link != IBA_GSI_LINK_ROCE && port->paths.resolving[true] >= MAX_RESOLVING;
 }
 
 /* Drivers resolve LIDs, GIDs and SLs into a handle, so any port event outdates them all. */
@@ -243,6 +258,7 @@ void iba_paths_init(struct iba_port *port)
 
 	INIT_LIST_HEAD(&paths->idle);
 	INIT_LIST_HEAD(&paths->dying);
+	INIT_LIST_HEAD(&paths->waiting);
 	iba_alarm_init(&paths->alarm, port, paths_age);
 	INIT_WORK(&paths->reaper, paths_reap);
 	init_waitqueue_head(&paths->gone);

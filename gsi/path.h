@@ -26,6 +26,7 @@ struct iba_source;
  * @idle: those in @tree that nothing uses, oldest first
  * @dying: unused retired ones, for @reaper
  * @resolving: paths being made, by whether a consumer's send wanted them
+ * @waiting: sources that need a new path while too many are being made
  * @alarm: ages idle ones
  * @reaper: destroys them
  * @gone: woken when @count reaches 0
@@ -37,6 +38,7 @@ struct iba_paths {
 	struct list_head idle;
 	struct list_head dying;
 	u32 resolving[2];
+	struct list_head waiting;
 	struct iba_alarm alarm;
 	struct work_struct reaper;
 	wait_queue_head_t gone;
