@@ -3,7 +3,8 @@
  * Sorting what arrives.
  *
  * These handlers run in ib_mad's one worker for the port, which also serves the
- * subnet manager and ib_cm. So they never overlap, and must never wait.
+ * subnet manager and ib_cm. So they must never wait, and those for the port's own
+ * packets never overlap.
  */
 #include "claim.h"
 #include "deliver.h"
@@ -101,24 +102,37 @@ static bool xact_needs_listener(const struct iba_xact *xact)
 	return !xact->rx && (!tx || !tx->acked || tx->sent == tx->total);
 }
 
+/* ib_mad routes a response by its TID alone, whichever port of the host it came to. */
+static bool came_here(const struct iba_port *port, const struct ib_wc *wc)
+{
+	return wc->qp->device == port->device && wc->qp->port == port->num;
+}
+
 void iba_recv_response(struct ib_mad_agent *agent, struct ib_mad_send_buf *listener,
 		       struct ib_mad_recv_wc *wc)
 {
+	const struct iba_head *matched = (const void *)wc->recv_buf.mad;
 	struct iba_port *port = agent->context;
 	struct iba_arrival arrival;
+	bool usable, used, ended;
 	struct iba_xact *xact;
-	bool usable, ended;
 
 	usable = arrival_init(&arrival, port, NULL, wc);
+	if (usable && !came_here(port, wc->wc)) {
+		iba_arrival_drop(&arrival, IBA_DROP_WRONG_SOURCE);
+		usable = false;
+	}
 
 	iba_port_lock(port);
-	xact = listener ? iba_xact_find(port, listener->mad) : NULL;
-	if (xact && xact->listener == listener)
+	xact = listener ? iba_xact_find(port, matched) : NULL;
+	/* Only then is it certain that the send handler has not freed the listener. */
+	used = xact && xact->listener == listener;
+	if (used)
 		iba_packet_disown(&xact->listener);
 
 	ended = usable && sort_response(&arrival);
 
-	xact = listener && !ended ? iba_xact_find(port, listener->mad) : NULL;
+	xact = used && !ended ? iba_xact_find(port, matched) : NULL;
 	if (xact && xact_needs_listener(xact))
 		iba_packet_listen_again(xact, listener, port->info.pkey_index);
 	iba_port_unlock(port);
