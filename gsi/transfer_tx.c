@@ -256,6 +256,14 @@ static void tx_note_progress(struct iba_tx *tx)
 		iba_xact_progress(tx->xact);
 }
 
+/* A retried request can be answered twice. The requester then has all of it from the start. */
+static bool tx_already_there(const struct iba_tx *tx, const struct iba_head *ack)
+{
+	return ib_response_mad(&tx->transfer.head.mad) && tx->state.sent == 1 &&
+	       tx->state.total > 1 && iba_head_segment(ack) == tx->state.total &&
+	       be32_to_cpu(ack->rmpp.paylen_newwin) >= tx->state.total;
+}
+
 void iba_tx_ack(struct iba_tx *tx, const struct iba_arrival *arrival)
 {
 	const struct iba_head *head = &arrival->head;
@@ -263,6 +271,10 @@ void iba_tx_ack(struct iba_tx *tx, const struct iba_arrival *arrival)
 	u8 status;
 
 	iba_peer_heard(tx->flow->peer);
+	if (tx_already_there(tx, head)) {
+		tx_complete(tx);
+		return;
+	}
 	status = iba_rmpp_tx_ack(&tx->state, iba_head_segment(head),
 				 be32_to_cpu(head->rmpp.paylen_newwin));
 	if (status) {
