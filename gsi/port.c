@@ -97,16 +97,13 @@ static struct iba_port *port_alloc(struct ib_device *device, u32 num)
 	return port;
 }
 
-static int port_open(struct iba_port *port)
+static int port_open(struct iba_port *port, const struct ib_port_attr *attr)
 {
 	struct ib_mad_reg_req no_methods = { .mgmt_class = SENDER_CLASS, .mgmt_class_version = 1 };
-	int err;
 
 	lockdep_assert_held(&iba_registry_mutex);
 	port->guid = port_choose_guid(port);
-	err = iba_port_refresh(port);
-	if (err)
-		return err;
+	iba_port_refresh(port, attr);
 
 	port->agent = ib_register_mad_agent(port->device, port->num, IB_QPT_GSI, &no_methods, 0,
 					    iba_packet_sent, iba_recv_response, port, 0);
@@ -121,13 +118,18 @@ static int port_open(struct iba_port *port)
 
 static int port_add(struct ib_device *device, u32 num)
 {
-	struct iba_port *port = port_alloc(device, num);
+	struct ib_port_attr attr;
+	struct iba_port *port;
 	int err;
 
+	err = ib_query_port(device, num, &attr);
+	if (err)
+		return err;
+	port = port_alloc(device, num);
 	if (!port)
 		return -ENOMEM;
 	mutex_lock(&iba_registry_mutex);
-	err = port_open(port);
+	err = port_open(port, &attr);
 	mutex_unlock(&iba_registry_mutex);
 	if (err)
 		kfree(port);

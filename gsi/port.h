@@ -127,7 +127,7 @@ struct iba_port *iba_port_find(u64 guid);
 void iba_port_read_info(struct iba_port *port, struct iba_gsi_port_info *info);
 
 /* port_event.c */
-int iba_port_refresh(struct iba_port *port);
+void iba_port_refresh(struct iba_port *port, const struct ib_port_attr *attr);
 void iba_port_events_start(struct iba_port *port);
 void iba_port_events_stop(struct iba_port *port);
 

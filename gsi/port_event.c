@@ -33,7 +33,8 @@ static void port_note_state(struct iba_port *port)
 		WRITE_ONCE(port->active, state == IB_PORT_ACTIVE);
 }
 
-int iba_port_refresh(struct iba_port *port)
+/* Query @attr before taking the mutex: a consumer may register under the RTNL. */
+void iba_port_refresh(struct iba_port *port, const struct ib_port_attr *attr)
 {
 	struct iba_gsi_port_info info = {
 		.guid = port->guid,
@@ -42,24 +43,18 @@ int iba_port_refresh(struct iba_port *port)
 		.mad_size = rdma_max_mad_size(port->device, port->num),
 		.pkey_index = management_pkey_index(port),
 	};
-	struct ib_port_attr attr;
 	union ib_gid gid;
-	int err;
 
 	lockdep_assert_held(&iba_registry_mutex);
-	err = ib_query_port(port->device, port->num, &attr);
-	if (err)
-		return err;
-
 	strscpy(info.device, dev_name(&port->device->dev), sizeof(info.device));
-	info.state = attr.state;
+	info.state = attr->state;
 	if (!rdma_query_gid(port->device, port->num, 0, &gid))
 		info.gid = iba_gid_to_host(&gid);
 	if (port->link != IBA_GSI_LINK_ROCE) {
-		info.lid = attr.lid;
-		info.lmc = attr.lmc & 7;
-		info.sm_lid = attr.sm_lid;
-		info.sm_sl = attr.sm_sl;
+		info.lid = attr->lid;
+		info.lmc = attr->lmc & 7;
+		info.sm_lid = attr->sm_lid;
+		info.sm_sl = attr->sm_sl;
 	}
 
 	iba_port_lock(port);
@@ -69,7 +64,6 @@ int iba_port_refresh(struct iba_port *port)
 	WRITE_ONCE(port->lmc, info.lmc);
 	WRITE_ONCE(port->wide_lid, info.lid >= be16_to_cpu(IB_MULTICAST_LID_BASE));
 	iba_port_unlock(port);
-	return 0;
 }
 
 /* Drivers leave some events out, and several can come before the work runs. */
@@ -103,17 +97,20 @@ static void port_event_work(struct work_struct *work)
 	struct iba_port *port = container_of(work, struct iba_port, event_work.work);
 	unsigned long events = xchg(&port->events, 0);
 	struct iba_gsi_port_info old;
+	struct ib_port_attr attr;
 	unsigned int event;
 
-	mutex_lock(&iba_registry_mutex);
-	old = port->info;
-	if (iba_port_refresh(port)) {
+	if (ib_query_port(port->device, port->num, &attr)) {
 		for_each_set_bit(event, &events, BITS_PER_LONG)
 			set_bit(event, &port->events);
 		queue_delayed_work(iba_core_wq, &port->event_work, RETRY_DELAY);
-	} else {
-		port_announce(port, &old, events);
+		return;
 	}
+
+	mutex_lock(&iba_registry_mutex);
+	old = port->info;
+	iba_port_refresh(port, &attr);
+	port_announce(port, &old, events);
 	mutex_unlock(&iba_registry_mutex);
 }
 
