@@ -97,6 +97,8 @@ const char *iba_addr_from_element(struct iba_addr *addr, struct iba_port *port,
 		return "this port needs GlobalRoute";
 	if (route->sl > (opa ? 31 : 15))
 		return "ServiceLevel is too high";
+	if (route->rate && ib_rate_to_mbps(route->rate) < 0)
+		return "StaticRate is not a rate that this kernel knows";
 	if (addr->qp > QPN_MAX)
 		return "RemoteQP has more than 24 bits";
 	/* ib_mad does not check, and mlx5 reports success for what it then drops. */
