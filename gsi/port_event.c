@@ -80,6 +80,8 @@ static void port_announce(struct iba_port *port, const struct iba_gsi_port_info 
 	if (!up && now_up)
 		iba_services_notify(port, IBA_GSI_EVENT_PORT_UP);
 
+	/* By the values alone: an earlier run may have seen a change ahead of its event. */
+	events &= ~(BIT(IBA_GSI_EVENT_LID_CHANGE) | BIT(IBA_GSI_EVENT_SM_CHANGE));
 	if (old->lid != port->info.lid || old->lmc != port->info.lmc)
 		events |= BIT(IBA_GSI_EVENT_LID_CHANGE);
 	if (old->sm_lid != port->info.sm_lid || old->sm_sl != port->info.sm_sl)
