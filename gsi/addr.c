@@ -90,7 +90,7 @@ const char *iba_addr_from_element(struct iba_addr *addr, struct iba_port *port,
 
 	if (port->link == IBA_GSI_LINK_ROCE)
 		route->lid = 0;
-	else if (!route->lid ||
+	else if (!route->lid || route->lid == be16_to_cpu(IB_LID_PERMISSIVE) ||
 		 route->lid >= (opa ? OPA_UNICAST_LIDS : be16_to_cpu(IB_MULTICAST_LID_BASE)))
 		return "RemoteLID is not a unicast LID";
 	if (!route->grh && rdma_is_grh_required(port->device, port->num))
