@@ -54,9 +54,12 @@ u8 iba_rmpp_tx_ack(struct iba_rmpp_tx *tx, u32 segment, u32 window_last)
 		tx->resend = segment < tx->recover;
 		tx->probing &= tx->resend;
 		tx->probe = tx->probing;
-	} else if (segment && segment < tx->sent && segment >= tx->recover &&
+	} else if (segment && segment < tx->sent && segment > tx->recover &&
 		   window_last <= tx->window_last) {
-		/* The same ACK again reports a gap. */
+		/*
+		 * The same ACK again reports a gap. At @recover it may only answer a
+		 * needless repeat, and acting on it would repeat every later window too.
+		 */
 		tx->recover = tx->sent;
 		tx->resend = true;
 	}
