@@ -69,6 +69,28 @@ void iba_peer_expect(struct iba_peer *peer)
 	iba_alarm_by(&peer->alarm, peer->silent_since + iba_response_timeout_us());
 }
 
+/* What left at @sent_at has been answered. */
+void iba_peer_reached(struct iba_peer *peer, u64 sent_at)
+{
+	peer->reached = max(peer->reached, sent_at);
+	peer->quiet_since = iba_port_now(peer->port);
+}
+
+/*
+ * When to repeat an RMPP packet that left at @sent_at. Until the peer answers a
+ * later one it may only be queued, and repeating it would lengthen the queue. So
+ * it waits while earlier ones are answered, and a peer that has paused hears from
+ * one transfer at a time. The margin grows, to keep the waiting timers cheap.
+ */
+u64 iba_peer_repeat_at(const struct iba_peer *peer, u64 sent_at, u64 timeout)
+{
+	u64 queued = peer->quiet_since - sent_at;
+
+	if (peer->reached > sent_at || peer->quiet_since < sent_at)
+		return sent_at + timeout;
+	return sent_at + timeout + min_t(u64, queued + queued / 2, IBA_RTO_MAX_US);
+}
+
 static void peer_free(struct iba_peer *peer)
 {
 	struct iba_port *port = peer->port;

@@ -57,6 +57,8 @@ struct iba_rtt {
  * @misses: requests that have gone overdue since it last did
  * @silent_since: when it was first sent something since its last packet, or 0
  * @doomed_serial: sends queued up to here found it silent, and fail
+ * @reached: when the latest packet that it has answered had left
+ * @quiet_since: its latest answer, or the latest packet that a timer sent it
  * @answer_rtt: from a request to its response
  * @ack_rtt: from a segment to its ACK
  * @alarm: for overdue requests, silence and idleness
@@ -91,6 +93,8 @@ struct iba_peer {
 	u32 misses;
 	u64 silent_since;
 	u64 doomed_serial;
+	u64 reached;
+	u64 quiet_since;
 	struct iba_rtt answer_rtt;
 	struct iba_rtt ack_rtt;
 	struct iba_alarm alarm;
@@ -107,6 +111,8 @@ void iba_peer_put(struct iba_peer *peer);
 enum iba_lane iba_peer_lane(const struct iba_peer *peer);
 u64 iba_peer_patience(const struct iba_peer *peer);
 void iba_peer_expect(struct iba_peer *peer);
+void iba_peer_reached(struct iba_peer *peer, u64 sent_at);
+u64 iba_peer_repeat_at(const struct iba_peer *peer, u64 sent_at, u64 timeout);
 void iba_peers_exit(struct iba_port *port);
 
 static inline void iba_peer_heard(struct iba_peer *peer)

@@ -34,6 +34,8 @@ struct iba_xact;
  * @head: of its segments, as on the wire
  * @addr: of what we send
  * @progress_at: when it began, or last got further
+ * @fresh_at: when it last sent a segment or ACK that was no repeat. The answer to a
+ *	repeat may be the original's, and would make all that left between them look lost.
  * @alarm: for retransmission and stalls
  * @rcu: for freeing
  */
@@ -44,6 +46,7 @@ struct iba_transfer {
 	struct iba_head head;
 	struct iba_addr addr;
 	u64 progress_at;
+	u64 fresh_at;
 	struct iba_alarm alarm;
 	struct rcu_head rcu;
 };

@@ -42,8 +42,10 @@ static void rx_send_ack(struct iba_rx *rx)
 	u32 others = port->arriving[rx->solicited].granted - rx->charge;
 	u32 share = GRANT_BUDGET / max(port->arriving[rx->solicited].count, 1U);
 	u32 window = min(share, GRANT_BUDGET - min_t(u32, others, GRANT_BUDGET));
+	/* With very many transfers, even two segments each would overrun the port. */
+	u32 least = clamp_t(u32, share, 1, MIN_WINDOW);
 
-	iba_rmpp_rx_ack(&rx->state, clamp_t(u32, window, MIN_WINDOW, IBA_RMPP_WINDOW));
+	iba_rmpp_rx_ack(&rx->state, clamp_t(u32, window, least, IBA_RMPP_WINDOW));
 	if (rx->service)
 		rx_set_charge(rx, rx->state.window_last - rx->state.received);
 	iba_transfer_signal(port, &rx->transfer.addr, iba_head_turned(&rx->transfer.head),
@@ -122,6 +124,13 @@ static void record_free(struct iba_rx *rx)
 	iba_transfer_free(&rx->transfer);
 }
 
+static u64 rx_nudge_at(const struct iba_rx *rx)
+{
+	if (!rx->solicited)
+		return rx->transfer.progress_at + rx->nudge_us;
+	return iba_peer_repeat_at(rx->xact->flow->peer, rx->transfer.progress_at, rx->nudge_us);
+}
+
 static void rx_alarm(struct iba_alarm *alarm, u64 now)
 {
 	struct iba_rx *rx = container_of(alarm, struct iba_rx, transfer.alarm);
@@ -140,14 +149,16 @@ static void rx_alarm(struct iba_alarm *alarm, u64 now)
 		return;
 	}
 
-	if (quiet >= rx->nudge_us) {
+	if (now >= rx_nudge_at(rx)) {
 		/* A Linux sender would wait 2 s for a lost ACK. Strangers get none unasked. */
-		if (rx->solicited)
+		if (rx->solicited) {
 			rx_send_ack(rx);
+			rx->xact->flow->peer->quiet_since = now;
+		}
 		rx_set_charge(rx, 0);
 		rx->nudge_us = rx->solicited ? min_t(u64, 2 * quiet, IBA_STALL_US) : IBA_STALL_US;
 	}
-	iba_alarm_by(alarm, rx->transfer.progress_at + rx->nudge_us);
+	iba_alarm_by(alarm, min(rx_nudge_at(rx), rx->transfer.progress_at + IBA_STALL_US));
 }
 
 /* Acknowledges the last segment, and keeps what it takes to do so again. */
@@ -334,8 +345,10 @@ static void rx_note_progress(struct iba_rx *rx)
 	iba_alarm_by(&rx->transfer.alarm, rx->transfer.progress_at + FIRST_NUDGE_US);
 	list_move_tail(&rx->node, &port->arriving[rx->solicited].list);
 	rx_set_charge(rx, rx->state.window_last - rx->state.received);
-	if (rx->xact)
+	if (rx->xact) {
+		iba_peer_reached(rx->xact->flow->peer, rx->transfer.fresh_at);
 		iba_xact_progress(rx->xact);
+	}
 }
 
 static void rx_take_new(struct iba_rx *rx, const struct iba_arrival *arrival,
@@ -362,8 +375,10 @@ static void rx_take_new(struct iba_rx *rx, const struct iba_arrival *arrival,
 		return;
 	}
 	rx_note_progress(rx);
-	if (ack)
+	if (ack) {
+		rx->transfer.fresh_at = rx->transfer.progress_at;
 		rx_send_ack(rx);
+	}
 }
 
 /* @service would now get an unsolicited message; the one that began it may have left. */

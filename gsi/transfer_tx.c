@@ -103,7 +103,8 @@ static u64 tx_retransmit_at(const struct iba_tx *tx)
 {
 	u64 timeout = (u64)iba_rtt_timeout(&tx->flow->peer->ack_rtt) << tx->backoff;
 
-	return tx->active_at + min_t(u64, timeout, IBA_RTO_MAX_US);
+	timeout = min_t(u64, timeout, IBA_RTO_MAX_US);
+	return iba_peer_repeat_at(tx->flow->peer, tx->active_at, timeout);
 }
 
 /* Whether the next move is the peer's, rather than our scheduler's. */
@@ -142,6 +143,7 @@ static void tx_alarm(struct iba_alarm *alarm, u64 now)
 		iba_rmpp_tx_timeout(&tx->state);
 		tx->backoff = min(tx->backoff + 1, MAX_BACKOFF);
 		tx->active_at = now;
+		tx->flow->peer->quiet_since = now;
 	}
 	tx_schedule(tx);
 }
@@ -219,6 +221,8 @@ static void tx_serve(struct iba_source *source, enum iba_gate gate)
 	}
 	while ((segment = iba_rmpp_tx_next(&tx->state)) && segment <= tx->admitted &&
 	       turn-- && port->posted < IBA_SEND_BUDGET) {
+		if (segment > tx->state.sent)
+			tx->transfer.fresh_at = iba_port_now(port);
 		tx_post_segment(tx, path, segment);
 		iba_rmpp_tx_advance(&tx->state);
 	}
@@ -248,6 +252,7 @@ static void tx_note_progress(struct iba_tx *tx)
 	u64 now = iba_port_now(tx_port(tx));
 
 	iba_rtt_sample(&tx->flow->peer->ack_rtt, now - tx->active_at);
+	iba_peer_reached(tx->flow->peer, tx->transfer.fresh_at);
 	tx->transfer.progress_at = now;
 	tx->active_at = now;
 	tx->backoff = 0;

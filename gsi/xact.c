@@ -163,6 +163,7 @@ void iba_xact_answered(struct iba_xact *xact)
 	if (xact->timed) {
 		iba_rtt_sample(&peer->answer_rtt, rtt);
 		iba_count_round_trip(rtt);
+		iba_peer_reached(peer, xact->since);
 	}
 	xact_note_life(xact);
 	iba_flow_pass(xact->flow, xact->seq);
