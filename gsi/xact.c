@@ -11,6 +11,8 @@
 #include "transfer.h"
 #include "xact.h"
 
+#define LONGEST_PAUSE_US	(4 * USEC_PER_SEC)
+
 /* IDs are sequential, so their low bits are a perfect hash. */
 static struct hlist_head *bucket_of(struct iba_port *port, u32 id)
 {
@@ -224,20 +226,34 @@ void iba_xacts_age(struct iba_peer *peer, u64 now)
 	}
 }
 
+/*
+ * A live peer that pauses or falls behind soon has more overdue requests than any
+ * dead one. It comes last, unless it has passed its oldest one over.
+ */
+static u64 eviction_rank(struct iba_peer *peer, u64 now)
+{
+	u64 since = oldest_of(&peer->overdue)->since;
+	bool behind = peer->answers && peer->reached <= since &&
+		      now < max(since, peer->quiet_since) + LONGEST_PAUSE_US;
+
+	return (u64)!behind << 32 | peer->nr_overdue;
+}
+
 /* Takes the oldest listener from the peer with the most overdue ones, if it is old enough. */
 bool iba_xact_evict(struct iba_port *port, u32 min_age_us)
 {
-	struct iba_peer *peer, *worst = NULL;
-	struct iba_xact *victim;
+	u64 now = iba_port_now(port), rank, worst = 0;
+	struct iba_xact *victim = NULL;
+	struct iba_peer *peer;
 
-	list_for_each_entry(peer, &port->overdue_peers, overdue_node)
-		if (!worst || peer->nr_overdue > worst->nr_overdue)
-			worst = peer;
-	if (!worst)
-		return false;
-
-	victim = oldest_of(&worst->overdue);
-	if (iba_port_now(port) < victim->since + min_age_us)
+	list_for_each_entry(peer, &port->overdue_peers, overdue_node) {
+		rank = eviction_rank(peer, now);
+		if (rank > worst) {
+			worst = rank;
+			victim = oldest_of(&peer->overdue);
+		}
+	}
+	if (!victim || now < victim->since + min_age_us)
 		return false;
 	iba_count(IBA_EVICTED);
 	xact_set_state(victim, IBA_XACT_IDLE, IBA_LANE_NONE);
