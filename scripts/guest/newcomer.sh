@@ -9,7 +9,6 @@
 set -o pipefail
 export DEBIAN_FRONTEND=noninteractive INITRD=No
 [ "$1" = prepare ] || VERSION=$(/srv/iba_gsi/scripts/install/version.sh)
-SECOND_KERNEL=(linux-{image,headers}-6.12-amd64)
 cd /root || exit
 
 apt_install() {
@@ -106,7 +105,7 @@ use_first_kernel() {
 }
 
 add_kernel() {
-	check "a second kernel installs" apt_install "${SECOND_KERNEL[@]}"
+	check "a second kernel installs" apt_install linux-{image,headers}-6.12-amd64
 	check "iba_gsi is rebuilt for it" dkms_has iba-gsi 6.12
 	check "the dependent module is rebuilt for it" dkms_has example-consumer 6.12
 }
@@ -130,8 +129,7 @@ remove() {
 		rm -r "/usr/src/iba-gsi-$VERSION"
 	fi
 	check "neither kernel has a trace of it" no_trace
-	apt-get autopurge -y "${SECOND_KERNEL[@]}" \
-		linux-{image,headers}-"$(release 6.12)" || return
+	apt-get autopurge -y '?installed ?name(^linux-.*6\.12)' || return
 	check "the system has the files that it had before" same "$(<before)" "$(files)"
 }
 
