@@ -162,7 +162,7 @@ arm64)
 clang-6.1 | clang-6.12 | clang-7.3)
 	need "${CLANG:=clang-19}"
 	target=(ARCH=x86_64 "CC=$CLANG")
-	built "${name#clang-}" "" base roce cross
+	built "${name#clang-}" "" base x86 roce cross
 	;;
 */*) own_kernel ;;
 *) die "no kernel is called '$name'; docs/guests.md lists them" ;;
