@@ -25,6 +25,11 @@ step() {
 	cp "$TOP/scripts/guest/newcomer.sh" "$root/root"
 	cat >"$MACHINE/$name.sh" <<-EOF
 		set -e
+		# Without a cache, 9p would fetch the compiler anew for each run of it.
+		if [ -v IBA_INIT ]; then
+			umount "\$IBA_OUT"
+			mount -t 9p -o trans=virtio,version=9p2000.L,msize=512000,cache=loose out "\$IBA_OUT"
+		fi
 		for dir in proc sys dev run tmp; do mount --rbind /\$dir ${root@Q}/\$dir; done
 		unset LD_LIBRARY_PATH MODPROBE_OPTIONS
 		PATH=/usr/sbin:/usr/bin chroot ${root@Q} bash /root/newcomer.sh $*
