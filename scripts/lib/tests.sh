@@ -46,20 +46,29 @@ run_guest() {
 	report_guest "$dir" "$@"
 }
 
+# prepare_suites KERNEL SUITE...: build them, and the directories whose headers they include.
+prepare_suites() {
+	local suites=("${@:2}") libraries extras=''
+	local sources=("${suites[@]/%/.c}")
+
+	use_kernel "$1"
+	kernel_has KUNIT || die "the kernel $1 has no KUnit"
+	prepare_guests
+	libraries=$(cd "$TOP/kunit" && sed -nE 's|^#include "(kunit/)?(\w+)/.*|\2|p' "${sources[@]}" |
+		while read -r dir; do [ ! -d "$dir" ] || echo "iba_test_$dir"; done | sort -u | xargs)
+	if [ -n "$libraries" ] || (cd "$TOP/kunit" && grep -qE '#include .*(support/|softhca)' "${sources[@]}"); then
+		extras=softhca libraries="${libraries/iba_test_support/} iba_test_support"
+	fi
+	make_modules "$RUN/$KERNEL_NAME/modules" "$extras" "${suites[*]} $libraries"
+}
+
 run_kunit() {
-	local names suites sources extras='' support=''
+	local names suites
 
 	names=$(select_tests _test.c "$TOP"/kunit/*_test.c)
 	mapfile -t suites <<<"$names"
 	suites=("${suites[@]/%/_test}")
-	sources=("${suites[@]/%/.c}")
-	use_kernel "$1"
-	kernel_has KUNIT || die "the kernel $1 has no KUnit"
-	prepare_guests
-	if (cd "$TOP/kunit" && grep -qE '#include .*(support/|softhca)' "${sources[@]}"); then
-		extras=softhca support=iba_test_support
-	fi
-	make_modules "$RUN/$KERNEL_NAME/modules" "$extras" "${suites[*]} $support"
+	prepare_suites "$1" "${suites[@]}"
 	say "running ${suites[*]} on $1"
 	run_guest kunit "${suites[@]}"
 }

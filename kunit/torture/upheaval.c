@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * What changes under the traffic. Each of the three kinds has one thread.
+ */
+#include "world.h"
+
+static void pause_up_to(struct rnd_state *rnd, u32 ms)
+{
+	fsleep(1 + below(rnd, ms * USEC_PER_MSEC));
+}
+
+static void change_weather(struct world *world, struct rnd_state *rnd)
+{
+	struct iba_softhca_faults faults = {
+		.seed = prandom_u32_state(rnd),
+		.loss_ppm = below(rnd, 8 * IBA_SOFTHCA_PERCENT),
+		.duplicate_ppm = below(rnd, 8 * IBA_SOFTHCA_PERCENT),
+		.reorder_ppm = below(rnd, 8 * IBA_SOFTHCA_PERCENT),
+	};
+
+	require(world, !iba_softhca_set_faults(world->rig->fabric, one_in(rnd, 2) ? &faults : NULL));
+}
+
+void upheaval_fabric(struct world *world, struct rnd_state *rnd)
+{
+	unsigned int node = below(rnd, NODES);
+	struct iba_softhca_port *port = iba_rig_port(world->rig, node);
+
+	switch (below(rnd, 8)) {
+	case 0 ... 1:
+		require(world, !iba_softhca_unplug(world->rig->fabric, node));
+		pause_up_to(rnd, 20);
+		require(world, !iba_softhca_plug(world->rig->fabric, node));
+		tally(world, UNPLUGS);
+		break;
+	case 2 ... 3:
+		iba_softhca_set_link(port, false);
+		pause_up_to(rnd, 50);
+		iba_softhca_set_link(port, true);
+		tally(world, FLAPS);
+		break;
+	case 4:
+		iba_softhca_raise_event(port, IB_EVENT_CLIENT_REREGISTER);
+		break;
+	case 5:
+		iba_softhca_stall(port, true);
+		pause_up_to(rnd, 100);
+		iba_softhca_stall(port, false);
+		break;
+	case 6:
+		/* A port that cannot be queried as it is plugged in would stay away. */
+		iba_softhca_fail(port, below(rnd, IBA_SOFTHCA_QUERY_PORT), below(rnd, 8), below(rnd, 8));
+		break;
+	default:
+		change_weather(world, rnd);
+	}
+	pause_up_to(rnd, 200);
+}
+
+void upheaval_clients(struct world *world, struct rnd_state *rnd)
+{
+	unsigned int slot = below(rnd, CLIENTS);
+
+	client_destroy(world, slot);
+	client_create(world, slot, rnd);
+	pause_up_to(rnd, 200);
+}
+
+/* NULL if the registration that it tried has just ended, or memory is short. */
+static IB_HANDLE pool_create(struct world *world, struct rnd_state *rnd)
+{
+	const struct iba_pool_policy policy = {
+		.low_water = 4, .max = 64, .increment = 8, .idle_ms = 1 + below(rnd, 50),
+	};
+	struct client *client = client_get(world, below(rnd, CLIENTS));
+	u32 sizes[] = { IB_MGMT_VENDOR_HDR + MAX_DATA, 1 };
+	GSI_CREATE_DGRM_POOL *create;
+	IB_HANDLE pool = NULL;
+	bool fixed = one_in(rnd, 3);
+
+	if (!client)
+		return NULL;
+	create = fixed ? iba_gsi_create_dgrm_pool : iba_gsi_create_growable_dgrm_pool;
+	if (create(client->service, fixed ? 48 : below(rnd, 8), ARRAY_SIZE(sizes), sizes,
+		   sizeof(struct ticket), &pool) == FSUCCESS && !fixed && one_in(rnd, 2))
+		require(world, iba_gsi_dgrm_pool_set_policy(pool, &policy) == FSUCCESS);
+	client_put(client);
+	return pool;
+}
+
+/* A pool is destroyed while it is still in use, or else as soon as it is full. */
+void upheaval_pools(struct world *world, struct rnd_state *rnd)
+{
+	IB_HANDLE *slot = &world->pools[below(rnd, POOLS)], *old, *spare = NULL, fresh;
+
+	for (old = world->old_pools; old < world->old_pools + OLD_POOLS; old++) {
+		if (*old && iba_gsi_dgrm_pool_count(*old) == iba_gsi_dgrm_pool_total(*old) &&
+		    iba_gsi_destroy_dgrm_pool(*old) == FSUCCESS) {
+			*old = NULL;
+			tally(world, POOLS_ENDED);
+		}
+		if (!*old)
+			spare = old;
+	}
+
+	fresh = spare ? pool_create(world, rnd) : NULL;
+	if (fresh) {
+		if (*slot && iba_gsi_destroy_dgrm_pool(*slot) == FSUCCESS)
+			tally(world, POOLS_ENDED);
+		else
+			*spare = *slot;
+		WRITE_ONCE(*slot, fresh);
+	}
+	pause_up_to(rnd, 200);
+}
+
+void upheaval_calm(struct world *world)
+{
+	enum iba_softhca_verb verb;
+	unsigned int node;
+
+	iba_softhca_set_faults(world->rig->fabric, NULL);
+	for (node = 0; node < NODES; node++)
+		for (verb = 0; verb < IBA_SOFTHCA_VERBS; verb++)
+			iba_softhca_fail(iba_rig_port(world->rig, node), verb, 0, 0);
+}
