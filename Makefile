@@ -13,7 +13,7 @@ release = $(or $(shell cut -d '"' -f 2 $(kdir)/include/generated/utsrelease.h),\
 modlib = $(DESTDIR)/lib/modules/$(release)
 depmod = $(if $(DESTDIR),,depmod $(release))
 
-.PHONY: modules extras clean install uninstall deb demo test kunit system run try lint \
+.PHONY: modules extras clean install uninstall deb demo test kunit system faults run try lint \
 	coverage torture cross test-big-endian test-build test-install test-harness abi abi-update api api-check
 
 modules:
@@ -44,7 +44,7 @@ demo:
 test:
 	@scripts/test.sh all
 
-kunit system:
+kunit system faults:
 	@scripts/test.sh $@
 
 run:

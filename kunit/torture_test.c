@@ -14,7 +14,7 @@ static void torture(struct kunit *test, enum iba_torture_ending ending)
 	struct rnd_state rnd;
 
 	iba_test_seed(test, &rnd);
-	iba_torture(test, iba_test_u64(&rnd), seconds, ending);
+	iba_torture(test, iba_test_u64(&rnd), seconds, ending, NULL);
 }
 
 static void everything_ends_by_itself(struct kunit *test)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# usage: test.sh kunit|system|all
+# usage: test.sh kunit|system|faults|all
 # Run tests in guests. docs/guests.md describes the variables.
 
 # shellcheck source=scripts/lib/common.sh
@@ -9,6 +9,7 @@
 . "$TOP/scripts/lib/build.sh"
 . "$TOP/scripts/lib/boot.sh"
 . "$TOP/scripts/lib/tests.sh"
+. "$TOP/scripts/lib/faults.sh"
 
 # run_fitting KERNEL: the tests that it can run.
 run_fitting() {
@@ -27,17 +28,20 @@ system)
 	[ ${#kernels[@]} != 0 ] || kernels=(stock-6.12)
 	lane "${kernels[@]/#/system:}"
 	;;
+faults)
+	lane faults:uml-6.12
+	;;
 all)
 	if [ ${#kernels[@]} != 0 ]; then
 		lane "${kernels[@]/#/fitting:}"
 	else
 		lane kunit:uml-7.3 &
-		lane kunit:uml-6.12 system:stock-6.1 system:stock-6.12
+		lane kunit:uml-6.12 faults:uml-6.12 system:stock-6.1 system:stock-6.12
 		wait
 	fi
 	;;
 *)
-	die "usage: test.sh kunit|system|all"
+	die "usage: test.sh kunit|system|faults|all"
 	;;
 esac
 summarize

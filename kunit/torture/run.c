@@ -8,7 +8,7 @@
 #include "torture.h"
 #include "world.h"
 
-#define UPHEAVALS	3
+#define UPHEAVALS	4
 #define ACTORS		(UPHEAVALS + 8)
 #define MIN_IRQ_US	500
 /* A transfer stalls for 10 s, and a query may try it four times. */
@@ -63,6 +63,9 @@ static int actor_main(void *arg)
 	/* From here, so that the timer is on this thread's CPU. */
 	if (actor->interrupts)
 		iba_test_irq_start(&actor->irq, MIN_IRQ_US, actor_interrupt, actor);
+	/* Plugging a device in takes long enough with a whole CPU. */
+	if (actor->step == upheaval_devices)
+		set_user_nice(current, -10);
 	while (!kthread_should_stop())
 		actor->step(actor->world, &actor->rnd);
 	if (actor->interrupts)
@@ -73,7 +76,7 @@ static int actor_main(void *arg)
 static void actors_start(struct run *run, struct rnd_state *rnd)
 {
 	static void (*const upheavals[UPHEAVALS])(struct world *, struct rnd_state *) = {
-		upheaval_fabric, upheaval_clients, upheaval_pools,
+		upheaval_devices, upheaval_links, upheaval_clients, upheaval_pools,
 	};
 	unsigned int i;
 
@@ -232,7 +235,8 @@ static void run_report(struct world *world)
 			    world->first_violation);
 }
 
-void iba_torture(struct kunit *test, u64 seed, unsigned int seconds, enum iba_torture_ending ending)
+void iba_torture(struct kunit *test, u64 seed, unsigned int seconds,
+		 enum iba_torture_ending ending, void (*calm)(void))
 {
 	static const struct iba_softhca_node_config nodes[NODES] = {
 		[NODES / 2 ... NODES - 1] = { .link = IBA_SOFTHCA_OPA },
@@ -264,6 +268,8 @@ void iba_torture(struct kunit *test, u64 seed, unsigned int seconds, enum iba_to
 	kunit_release_action(test, run_end, run);
 
 	run_report(world);
+	if (calm)
+		calm();
 	expect_ports_work(world->rig);
 }
 EXPORT_SYMBOL_GPL(iba_torture);

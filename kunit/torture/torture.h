@@ -17,8 +17,11 @@ enum iba_torture_ending {
 	IBA_TORTURE_CUT,
 };
 
-/* Runs for @seconds, and on until every kind of operation has succeeded. */
+/*
+ * Runs for @seconds, and on until every kind of operation has succeeded. Then
+ * it calls @calm, if there is one, and checks that the ports still work.
+ */
 void iba_torture(struct kunit *test, u64 seed, unsigned int seconds,
-		 enum iba_torture_ending ending);
+		 enum iba_torture_ending ending, void (*calm)(void));
 
 #endif /* IBA_KUNIT_TORTURE_H */

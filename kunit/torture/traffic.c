@@ -61,11 +61,11 @@ static void post_list(struct client *client, struct rnd_state *rnd, u32 elements
 	traffic_post(client, list);
 }
 
-static struct iba_gsi_query_attr query_attr(struct rnd_state *rnd)
+static struct iba_gsi_query_attr query_attr(struct rnd_state *rnd, u32 max_order)
 {
 	return (struct iba_gsi_query_attr){
 		.size = sizeof(struct iba_gsi_query_attr),
-		.timeout_ms = 1 << below(rnd, 8),
+		.timeout_ms = 1 << below(rnd, max_order + 1),
 		.retries = below(rnd, 4),
 	};
 }
@@ -73,7 +73,7 @@ static struct iba_gsi_query_attr query_attr(struct rnd_state *rnd)
 static void query_start(struct client *client, struct rnd_state *rnd)
 {
 	struct query_slot *query = &client->queries[below(rnd, QUERIES)];
-	struct iba_gsi_query_attr attr = query_attr(rnd);
+	struct iba_gsi_query_attr attr = query_attr(rnd, 9);
 	IBT_DGRM_ELEMENT *request = message_new(client, rnd, true);
 	FSTATUS status;
 	u32 id;
@@ -113,7 +113,7 @@ static void query_cancel(struct client *client, struct rnd_state *rnd)
 void traffic_query_wait(struct client *client, struct rnd_state *rnd)
 {
 	IBT_DGRM_ELEMENT *request = message_new(client, rnd, true);
-	struct iba_gsi_query_attr attr = query_attr(rnd);
+	struct iba_gsi_query_attr attr = query_attr(rnd, 6);
 	struct world *world = client->world;
 	struct iba_gsi_answer answer;
 

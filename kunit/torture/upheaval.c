@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * What changes under the traffic. Each of the three kinds has one thread.
+ * What changes under the traffic. Each of the four kinds has one thread.
  */
 #include "world.h"
 
@@ -21,33 +21,37 @@ static void change_weather(struct world *world, struct rnd_state *rnd)
 	require(world, !iba_softhca_set_faults(world->rig->fabric, one_in(rnd, 2) ? &faults : NULL));
 }
 
-void upheaval_fabric(struct world *world, struct rnd_state *rnd)
+void upheaval_devices(struct world *world, struct rnd_state *rnd)
 {
 	unsigned int node = below(rnd, NODES);
-	struct iba_softhca_port *port = iba_rig_port(world->rig, node);
 
-	switch (below(rnd, 8)) {
+	pause_up_to(rnd, 1500);
+	require(world, !iba_softhca_unplug(world->rig->fabric, node));
+	pause_up_to(rnd, 20);
+	require(world, !iba_softhca_plug(world->rig->fabric, node));
+	tally(world, UNPLUGS);
+}
+
+void upheaval_links(struct world *world, struct rnd_state *rnd)
+{
+	struct iba_softhca_port *port = iba_rig_port(world->rig, below(rnd, NODES));
+
+	switch (below(rnd, 6)) {
 	case 0 ... 1:
-		require(world, !iba_softhca_unplug(world->rig->fabric, node));
-		pause_up_to(rnd, 20);
-		require(world, !iba_softhca_plug(world->rig->fabric, node));
-		tally(world, UNPLUGS);
-		break;
-	case 2 ... 3:
 		iba_softhca_set_link(port, false);
 		pause_up_to(rnd, 50);
 		iba_softhca_set_link(port, true);
 		tally(world, FLAPS);
 		break;
-	case 4:
+	case 2:
 		iba_softhca_raise_event(port, IB_EVENT_CLIENT_REREGISTER);
 		break;
-	case 5:
+	case 3:
 		iba_softhca_stall(port, true);
 		pause_up_to(rnd, 100);
 		iba_softhca_stall(port, false);
 		break;
-	case 6:
+	case 4:
 		/* A port that cannot be queried as it is plugged in would stay away. */
 		iba_softhca_fail(port, below(rnd, IBA_SOFTHCA_QUERY_PORT), below(rnd, 8), below(rnd, 8));
 		break;

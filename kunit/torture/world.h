@@ -16,7 +16,7 @@
 #define NODES		4
 #define CLIENTS		6
 #define POOLS		3
-#define OLD_POOLS	8
+#define OLD_POOLS	24
 #define QUERIES		16
 #define HELD		32
 #define MAX_DATA	SZ_16K
@@ -172,7 +172,8 @@ bool traffic_read_event(struct client *client, unsigned int timeout_ms);
 void traffic_step(struct world *world, struct rnd_state *rnd);
 
 /* upheaval.c. These sleep. */
-void upheaval_fabric(struct world *world, struct rnd_state *rnd);
+void upheaval_devices(struct world *world, struct rnd_state *rnd);
+void upheaval_links(struct world *world, struct rnd_state *rnd);
 void upheaval_clients(struct world *world, struct rnd_state *rnd);
 void upheaval_pools(struct world *world, struct rnd_state *rnd);
 void upheaval_calm(struct world *world);

@@ -33,15 +33,15 @@ report_guest() {
 		END { for (job in passed) print "ok  ", job, passed[job], "passed" | "sort" }' "$dir/results"
 }
 
-# run_guest NAME JOB...
+# [GUEST_MODULES=DIR] run_guest NAME JOB...
 run_guest() {
-	local dir=$RUN/$KERNEL_NAME/$1
+	local dir=$RUN/$KERNEL_NAME/$1 modules=${GUEST_MODULES:-$RUN/$KERNEL_NAME/modules}
 
 	shift
 	if [ -n "${V-}" ]; then
-		boot "$dir" "$RUN/$KERNEL_NAME/modules" "$@"
+		boot "$dir" "$modules" "$@"
 	else
-		boot "$dir" "$RUN/$KERNEL_NAME/modules" "$@" >/dev/null
+		boot "$dir" "$modules" "$@" >/dev/null
 	fi
 	report_guest "$dir" "$@"
 }
@@ -100,7 +100,7 @@ lane() {
 }
 
 summarize() {
-	rm -f "$RUN"/*/modules/*.ko
+	rm -f "$RUN"/*/*modules/*.ko
 	say "the guests' consoles are in $RUN"
 	awk '{ count[$1] += /^[A-Z]/ } /^FAIL/ { print }
 		END {
