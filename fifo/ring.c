@@ -39,11 +39,13 @@
  * in program order, at the same address, than its next look at that slot.
  *
  * A refusal must be true as well, though the counts are read one after the other.
- * Each is advanced by a release, after a look at the other that allowed it, and
- * whoever compares them first acquires the one that it means to advance (E, F).
+ * Each is advanced by a release (G, C), after a look at the other that allowed it,
+ * and whoever compares them first acquires the one that it means to advance (E, F).
  * The second is then at least as new as the first needed it to be. If the first
  * has gone stale meanwhile, the ring only looks emptier to a sender, and fuller to
  * whoever completes: their exchange fails, and they look again.
+ *
+ * "make litmus" puts these claims to the model itself; see kunit/litmus/.
  */
 #include <linux/build_bug.h>
 #include <linux/errno.h>
@@ -151,7 +153,7 @@ int iba_fifo_set(struct iba_fifo_send *send, u64 word)
 	/* Do not be scheduled out between claiming the slot and filling it. */
 	preempt_disable();
 	do {
-		/* E, which pairs with the exchange below. */
+		/* E, which pairs with G. */
 		claimed = atomic64_read_acquire(&send->claimed);
 		/* D, which pairs with C in iba_fifo_complete(). */
 		completed = atomic64_read_acquire(&send->completed);
@@ -159,6 +161,7 @@ int iba_fifo_set(struct iba_fifo_send *send, u64 word)
 			preempt_enable();
 			return length ? -EBUSY : -ESHUTDOWN;
 		}
+		/* G, which pairs with E. */
 	} while (!atomic64_try_cmpxchg_release(&send->claimed, &claimed, claimed + 1));
 	/* A, which pairs with B in iba_fifo_get(). */
 	smp_store_release(&send->ring[claimed & (length - 1)], word);

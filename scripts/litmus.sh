@@ -2,18 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Put the credit ring's litmus tests to the kernel's memory model. Each bad
 # outcome must be impossible, and become possible when a barrier that the test
-# names after "Needs:" is weakened.
+# names after "Needs:" is weakened. The letters are those of fifo/ring.c.
 
 # shellcheck source=scripts/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
 . "$TOP/scripts/lib/debian.sh"
 . "$TOP/scripts/lib/build.sh"
 
-declare -A WEAKER=(
-	[smp_store_release]='s/smp_store_release(/WRITE_ONCE(*/'
-	[smp_load_acquire]='s/smp_load_acquire(/READ_ONCE(*/'
-	[cmpxchg_release]='s/cmpxchg_release(/cmpxchg_relaxed(/'
-)
+WEAKEN='s/smp_store_release(/WRITE_ONCE(*/; s/smp_load_acquire(/READ_ONCE(*/; s/_release(/_relaxed(/'
 passed=0 failed=0
 
 # Debian 12 has no herd7. That of Debian 14 runs on its own C library.
@@ -32,6 +28,14 @@ verdict() {
 	(cd "$model" && "${herd[@]}" -conf linux-kernel.cfg "$litmus") |
 		awk '$1 == "Flag" { flags = flags " " $2 } $1 == "Observation" { print $3 flags }'
 	rm "$litmus"
+}
+
+# same_in_source TEST LETTER: both have an acquire there, or both a release.
+same_in_source() {
+	local kind
+
+	kind=$(grep -m 1 "// $2" "$1" | grep -oE '_(acquire|release)\(')
+	grep -hA 1 "/\* $2, which" "$TOP/fifo/ring.c" "$TOP/include/iba/fifo.h" | grep -qF "$kind"
 }
 
 # expect WHAT PATTERN RESULT
@@ -57,8 +61,8 @@ for test in "$TOP"/kunit/litmus/*.litmus; do
 	expect "${test##*/}" Never "$(verdict "$test" '')"
 	read -ra barriers < <(sed -n 's/^ \* Needs: //p' "$test")
 	for barrier in "${barriers[@]}"; do
-		grep -q "$barrier(" "$TOP/fifo/ring.c" || die "fifo/ring.c has no $barrier(), which $test needs"
-		expect "${test##*/} without $barrier" 'Sometimes*' "$(verdict "$test" "${WEAKER[$barrier]}")"
+		same_in_source "$test" "$barrier" || die "barrier $barrier of $test is not that of the ring"
+		expect "${test##*/} without $barrier" 'Sometimes*' "$(verdict "$test" "\|// $barrier|{$WEAKEN}")"
 	done
 done
 echo "$passed passed, $failed failed"
