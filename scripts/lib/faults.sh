@@ -13,7 +13,7 @@ run_faults() {
 	# Kbuild expands this for each object. A file's pr_fmt() now comes after the kernel's.
 	# shellcheck disable=SC2016
 	VARIANT=faults make_modules "$modules" '' iba_test_injector \
-		KCPPFLAGS='$(if $(filter iba_gsi,$(modname)),-w -include $(M)/kunit/injector/redirect.h)'
+		CFLAGS_MODULE='$(if $(filter iba_gsi,$(modname)),-w -include $(M)/kunit/injector/redirect.h)'
 	say "making each call of iba_gsi fail on $1"
 	GUEST_MODULES=$modules run_guest faults "$TOP/scripts/guest/faults.sh"
 }
