@@ -34,6 +34,8 @@ esac
 rounds=$(((seconds + 59) / 60))
 PARAMS="seconds=$(((seconds + rounds * CASES - 1) / (rounds * CASES))) ${PARAMS-}"
 mapfile -t jobs < <(seq "$rounds" | sed 's/.*/torture_test/')
+# Plugging a port in takes as long as posting its receive buffers. Fewer also overrun more.
+BOOT_ARGS="ib_core.recv_queue_size=128 ${BOOT_ARGS-}"
 
 new_run
 prepare_suites "${KERNEL:-uml-7.3}" torture_test

@@ -53,7 +53,7 @@ static void traffic_burst(struct world *world, struct rnd_state *rnd)
 		cond_resched();
 	}
 	/* Likewise for the workers, or little would ever arrive. */
-	fsleep(1 + below(rnd, min(16 * ktime_us_delta(ktime_get(), start), 50 * USEC_PER_MSEC)));
+	fsleep(1 + below(rnd, min(32 * ktime_us_delta(ktime_get(), start), 200 * USEC_PER_MSEC)));
 }
 
 static int actor_main(void *arg)

@@ -16,9 +16,10 @@ rdma_(destroy_ah_user|is_zero_gid|put_gid_attr)
 _*xa_(destroy|erase|find|load|store)
 rhashtable_free_and_destroy
 _*rht_bucket_nested
+rb_insert_color
 trace_event_buffer_reserve'
-# The parts of rhashtable_insert_fast(), which is inline.
-BEHIND_A_SITE='rhashtable_insert_slow|rht_bucket_nested_insert'
+# The injector's allocators, and the parts of the inline rhashtable_insert_fast().
+BEHIND_A_SITE='iba_real_.*|rhashtable_insert_slow|rht_bucket_nested_insert'
 
 listed_sites() {
 	readelf -p .iba_fault_sites "$MODULE" | awk '/^ *\[/ { print $NF }' | sort
