@@ -16,7 +16,9 @@ static FSTATUS ignore(void *context, IBT_DGRM_ELEMENT *list)
 
 static bool get_is_unowned(struct iba_rig *rig, unsigned int node)
 {
-	struct iba_rig_peer_config config = { .mgmt_class = IBA_RIG_PLAIN, .methods = { MMTHD_GET } };
+	struct iba_rig_peer_config config = {
+		.mgmt_class = IBA_RIG_PLAIN, .methods = { MMTHD_GET },
+	};
 	struct iba_rig_peer *peer = iba_rig_peer_try(rig, node, &config);
 
 	if (!IS_ERR(peer))

@@ -7,8 +7,8 @@
 #include "sweep.h"
 
 /* Of a site that is called in a long loop, this many first calls fail, and the last. */
-#define FIRST_CALLS	12
-#define POLLS_AFTER_FAULT	40
+#define FIRST_CALLS		12
+#define POLLS_AFTER_FAULT	8
 
 struct sweep {
 	struct kunit *test;

@@ -84,8 +84,9 @@ static struct ends *ends_create(struct kunit *test, bool sar)
 	ends->rig = iba_rig_create(test, 2, NULL);
 	ends->client = iba_rig_consumer(ends->rig, class, .sar = sar, .on_receive = note_arrival,
 					.on_sent = note_sent, .priv = ends);
-	ends->server = iba_rig_consumer(ends->rig, class, .sar = sar, .flags = GSI_REGISTER_RESPONDER,
-					.methods = { MMTHD_GET }, .reply = true, .reply_rmpp = sar,
+	ends->server = iba_rig_consumer(ends->rig, class, .sar = sar, .methods = { MMTHD_GET },
+					.flags = GSI_REGISTER_RESPONDER,
+					.reply = true, .reply_rmpp = sar,
 					.reply_length = sar ? RMPP_LENGTH : 0);
 	ends->mad = (struct iba_rig_mad){
 		.method = MMTHD_GET, .rmpp = sar, .length = sar ? RMPP_LENGTH : 0,
@@ -124,7 +125,7 @@ static IBT_DGRM_ELEMENT *ends_request(struct ends *ends)
 		dgrm->PortGuid = ends->roce;
 		dgrm->GlobalRoute = true;
 		dgrm->GRHInfo = (IB_GLOBAL_ROUTE_INFO){
-			.DestGID.Type.Global = { .SubnetPrefix = 0xfd00ULL << 48, .InterfaceID = 1 },
+			.DestGID.AsReg64s = { .H = 0xfd00ULL << 48, .L = 1 },
 			.SrcGIDIndex = roce_gid_index,
 			/* For an address handle of its own. */
 			.FlowLabel = ends->mad.seed,
@@ -180,14 +181,17 @@ static bool try_query_wait(struct kunit *test, void *context)
 	IBT_DGRM_ELEMENT *request = ends_request(ends);
 	u32 headers = ends->client->class.data_offset;
 	struct iba_gsi_answer answer;
+	FSTATUS status;
 	bool ok;
 
-	ok = accepted(test, iba_gsi_query_wait(ends->client->service, request, &persistent, &answer));
+	status = iba_gsi_query_wait(ends->client->service, request, &persistent, &answer);
+	ok = accepted(test, status);
 	KUNIT_EXPECT_EQ(test, !!answer.mad, ok);
 	/* A redirect that cannot be followed is passed on. */
 	ok = ok && !answer.mad->common.u.NS.Status.S.RedirectRqrd;
 	if (ok) {
-		KUNIT_EXPECT_EQ(test, answer.length, iba_rig_mad_length(&ends->client->class, &ends->mad));
+		KUNIT_EXPECT_EQ(test, answer.length,
+				iba_rig_mad_length(&ends->client->class, &ends->mad));
 		KUNIT_EXPECT_TRUE(test, iba_rig_matches((u8 *)answer.mad + headers,
 							answer.length - headers, ends->mad.seed));
 	}

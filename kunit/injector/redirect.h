@@ -68,7 +68,7 @@
 #define ib_register_client(...)	    IBA_OR_ERR(-ENOMEM, ib_register_client, __VA_ARGS__)
 #define ib_register_mad_agent(...)  IBA_OR_ERR(ERR_PTR(-ENOMEM), ib_register_mad_agent, __VA_ARGS__)
 #define rdma_create_ah(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), rdma_create_ah, __VA_ARGS__)
-#define rdma_create_user_ah(...)    IBA_OR_ERR(ERR_PTR(-ETIMEDOUT), rdma_create_user_ah, __VA_ARGS__)
+#define rdma_create_user_ah(...)    IBA_OR_ERR(ERR_PTR(-ENXIO), rdma_create_user_ah, __VA_ARGS__)
 #define rdma_find_gid_by_port(...)  IBA_OR_ERR(ERR_PTR(-ENOENT), rdma_find_gid_by_port, __VA_ARGS__)
 #define rdma_get_gid_attr(...)	    IBA_OR_ERR(ERR_PTR(-ENODATA), rdma_get_gid_attr, __VA_ARGS__)
 #define rdma_query_gid(...)	    IBA_OR_ERR(-ENOENT, rdma_query_gid, __VA_ARGS__)

@@ -101,7 +101,9 @@ FSTATUS client_answered(void *context, FSTATUS status, IBT_DGRM_ELEMENT *respons
 	callback_begin(client);
 	require(world, !response == (status != FSUCCESS));
 	if (response) {
-		require(world, GsiDgrmGetRecvMad(response)->common.AttributeModifier == query->seed);
+		const MAD *mad = GsiDgrmGetRecvMad(response);
+
+		require(world, mad->common.AttributeModifier == query->seed);
 		check_arrival(client, response);
 		tally(world, ANSWERED);
 		verdict = keep_or_not(client, response);

@@ -14,9 +14,24 @@
 /* A transfer stalls for 10 s, and a query may try it four times. */
 #define PATIENCE	(90 * HZ)
 
-#define TALLY_NAME(id, name) name,
-
-static const char *const tally_names[] = { TALLIES(TALLY_NAME) };
+static const char *const tally_names[NR_TALLIES] = {
+	[POSTS] = "posts",
+	[LISTS] = "lists",
+	[IRQ_POSTS] = "posts_in_irq",
+	[REFUSED] = "refused",
+	[MESSAGES] = "messages",
+	[SEGMENTED] = "segmented",
+	[RESPONSES] = "responses",
+	[KEPT] = "held",
+	[ASKED] = "queries",
+	[ANSWERED] = "answered",
+	[CANCELLED] = "cancelled",
+	[EVENTS] = "events",
+	[REGISTRATIONS] = "registrations",
+	[POOLS_ENDED] = "pools",
+	[FLAPS] = "flaps",
+	[UNPLUGS] = "unplugs",
+};
 
 struct actor {
 	struct world *world;
@@ -187,8 +202,10 @@ static void run_drain(struct run *run)
 
 	actors_stop(run, ACTORS);
 	upheaval_calm(world);
-	for (end = jiffies + PATIENCE; callbacks_owed(world) && time_before(jiffies, end); msleep(20))
+	for (end = jiffies + PATIENCE; callbacks_owed(world) && time_before(jiffies, end);) {
 		put_held(world);
+		msleep(20);
+	}
 	if (time_after_eq(jiffies, end))
 		KUNIT_FAIL(world->test, "%u callbacks never came:\n%s%s%s", callbacks_owed(world),
 			   iba_rig_debugfs(world->test, "ports"),

@@ -9,8 +9,11 @@
 /* A call may find its registration ended, its port down or gone, or no memory. */
 static void note_refusal(struct client *client, FSTATUS status)
 {
-	require(client->world, status == FINVALID_STATE || status == FINSUFFICIENT_RESOURCES ||
-			       (status == FINVALID_PARAMETER && READ_ONCE(client->leaving)));
+	if (status == FINVALID_PARAMETER)
+		require(client->world, READ_ONCE(client->leaving));
+	else
+		require(client->world,
+			status == FINVALID_STATE || status == FINSUFFICIENT_RESOURCES);
 	tally(client->world, REFUSED);
 }
 
@@ -135,7 +138,8 @@ static void write_event(struct client *client, struct rnd_state *rnd)
 	u8 payload[64];
 
 	iba_rig_fill(payload, sizeof(payload), seed);
-	if (client->eq && !iba_eq_write(client->eq, OWN_EVENT, seed, payload, seed % sizeof(payload)))
+	if (client->eq &&
+	    !iba_eq_write(client->eq, OWN_EVENT, seed, payload, seed % sizeof(payload)))
 		atomic_inc(&client->unread);
 }
 

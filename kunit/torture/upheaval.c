@@ -18,7 +18,9 @@ static void change_weather(struct world *world, struct rnd_state *rnd)
 		.reorder_ppm = below(rnd, 8 * IBA_SOFTHCA_PERCENT),
 	};
 
-	require(world, !iba_softhca_set_faults(world->rig->fabric, one_in(rnd, 2) ? &faults : NULL));
+	if (one_in(rnd, 2))
+		faults = (struct iba_softhca_faults){};
+	require(world, !iba_softhca_set_faults(world->rig->fabric, &faults));
 }
 
 void upheaval_devices(struct world *world, struct rnd_state *rnd)
@@ -53,7 +55,8 @@ void upheaval_links(struct world *world, struct rnd_state *rnd)
 		break;
 	case 4:
 		/* A port that cannot be queried as it is plugged in would stay away. */
-		iba_softhca_fail(port, below(rnd, IBA_SOFTHCA_QUERY_PORT), below(rnd, 8), below(rnd, 8));
+		iba_softhca_fail(port, below(rnd, IBA_SOFTHCA_QUERY_PORT), below(rnd, 8),
+				 below(rnd, 8));
 		break;
 	default:
 		change_weather(world, rnd);

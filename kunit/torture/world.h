@@ -22,28 +22,23 @@
 #define MAX_DATA	SZ_16K
 #define OWN_EVENT	0x100
 
-#define TALLIES(E)				\
-	E(POSTS, "posts")			\
-	E(LISTS, "lists")			\
-	E(IRQ_POSTS, "posts_in_irq")		\
-	E(REFUSED, "refused")			\
-	E(MESSAGES, "messages")			\
-	E(SEGMENTED, "segmented")		\
-	E(RESPONSES, "responses")		\
-	E(KEPT, "held")				\
-	E(ASKED, "queries")			\
-	E(ANSWERED, "answered")			\
-	E(CANCELLED, "cancelled")		\
-	E(EVENTS, "events")			\
-	E(REGISTRATIONS, "registrations")	\
-	E(POOLS_ENDED, "pools")			\
-	E(FLAPS, "flaps")			\
-	E(UNPLUGS, "unplugs")
-
-#define TALLY_ID(id, name) id,
-
 enum tally {
-	TALLIES(TALLY_ID)
+	POSTS,
+	LISTS,
+	IRQ_POSTS,
+	REFUSED,
+	MESSAGES,
+	SEGMENTED,
+	RESPONSES,
+	KEPT,
+	ASKED,
+	ANSWERED,
+	CANCELLED,
+	EVENTS,
+	REGISTRATIONS,
+	POOLS_ENDED,
+	FLAPS,
+	UNPLUGS,
 	NR_TALLIES
 };
 
