@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Keep up the torture suite's load for DURATION on KERNEL, in one guest, and
-# print the totals. The modules are loaded afresh for each minute.
+# Run the torture suite for DURATION on KERNEL, in one guest, and print the totals.
 
 # shellcheck source=scripts/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
@@ -10,10 +9,8 @@
 . "$TOP/scripts/lib/boot.sh"
 . "$TOP/scripts/lib/tests.sh"
 
-CASES=2
-
 print_totals() {
-	awk '/ tally: / {
+	awk '/tally: / {
 			for (i = 1; i <= NF; i++)
 				if (split($i, pair, "=") == 2) {
 					if (!(pair[1] in total))
@@ -31,15 +28,25 @@ h) seconds=$((BASH_REMATCH[1] * 3600)) ;;
 m*) seconds=$((BASH_REMATCH[1] * 60)) ;;
 *) seconds=${BASH_REMATCH[1]} ;;
 esac
-rounds=$(((seconds + 59) / 60))
-PARAMS="seconds=$(((seconds + rounds * CASES - 1) / (rounds * CASES))) ${PARAMS-}"
-mapfile -t jobs < <(seq "$rounds" | sed 's/.*/torture_test/')
-# Plugging a port in takes as long as posting its receive buffers. Fewer also overrun more.
-BOOT_ARGS="ib_core.recv_queue_size=128 ${BOOT_ARGS-}"
+PARAMS="$seconds ${PARAMS-}"
+TIMEOUT=$((seconds + 3 * TIMEOUT))
+# With fewer receive buffers a port is plugged in sooner, and overrun more often.
+# Booting under KCSAN would take minutes, so the guest turns it on.
+BOOT_ARGS="ib_core.recv_queue_size=128 kcsan.early_enable=0 ${BOOT_ARGS-}"
+job=$TOP/scripts/guest/torture.sh
 
 new_run
 prepare_suites "${KERNEL:-uml-7.3}" torture_test
-say "keeping up the load for $seconds s on $KERNEL_NAME (console: $RUN/$KERNEL_NAME/torture/console.log)"
-run_guest torture "${jobs[@]}"
-print_totals "$RUN/$KERNEL_NAME/torture/console.log"
+dir=$RUN/$KERNEL_NAME/torture
+say "keeping up the load for $seconds s on $KERNEL_NAME (console: $dir/console.log)"
+boot "$dir" "$RUN/$KERNEL_NAME/modules" "$job" >/dev/null
+
+if kernel_has KCSAN; then
+	mv "$dir/console.log" "$dir/whole.log"
+	touch "$dir/foreign.log"
+	awk -v "foreign=$dir/foreign.log" -f "$TOP/scripts/lib/kcsan.awk" "$dir/whole.log" >"$dir/console.log"
+	say "$(grep -c 'BUG: KCSAN' "$dir/foreign.log") races inside the kernel itself are in $dir/foreign.log"
+fi
+report_guest "$dir" "$job"
+print_totals "$dir/console.log"
 summarize
