@@ -24,9 +24,12 @@
 #define MAX_RESOLVING_ROCE	(IBA_PATH_WORKERS - MAX_CONTROL_ROCE)
 #define MAX_CONTROL_ROCE	64
 
-static int path_compare(const void *route, const struct rb_node *rb)
+/* The LID nearly always decides, and the bytes before it are mostly zero. */
+static int path_compare(const void *key, const struct rb_node *rb)
 {
-	return memcmp(route, &rb_entry(rb, struct iba_path, rb)->route, sizeof(struct iba_route));
+	const struct iba_route *a = key, *b = &rb_entry(rb, struct iba_path, rb)->route;
+
+	return iba_compare(a->lid, b->lid) ?: memcmp(a, b, sizeof(*a));
 }
 
 static bool path_less(struct rb_node *a, const struct rb_node *b)
