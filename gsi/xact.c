@@ -12,6 +12,8 @@
 #include "xact.h"
 
 #define LONGEST_PAUSE_US	(4 * USEC_PER_SEC)
+/* Most peers answer before their alarm rings. Let those idle rings share an interrupt. */
+#define OVERDUE_GRAIN_US	1024
 
 /* IDs are sequential, so their low bits are a perfect hash. */
 static struct hlist_head *bucket_of(struct iba_port *port, u32 id)
@@ -84,7 +86,8 @@ static void xact_set_state(struct iba_xact *xact, enum iba_xact_state state, enu
 		xact->since = iba_port_now(port);
 		list_add_tail(&xact->node, &peer->window);
 		if (!peer->in_window++)
-			iba_alarm_by(&peer->alarm, xact->since + iba_peer_patience(peer));
+			iba_alarm_by(&peer->alarm, round_up(xact->since + iba_peer_patience(peer),
+							    OVERDUE_GRAIN_US));
 	} else if (state == IBA_XACT_OVERDUE) {
 		list_add_tail(&xact->node, &peer->overdue);
 		if (!peer->nr_overdue++)
