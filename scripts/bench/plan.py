@@ -104,11 +104,6 @@ JOBS = {
     "window": ends(stream(ops=10_000, window=64)),
     **{f"burst_{size}": burst(size) for size in BURSTS},
     "rmpp": ends(LARGE),
-    **{f"loss_{ppm}": loss(ppm) for ppm in LOSS_PPM},
-    "loss_mixed": Job({
-        "linux_receiver": lossy(10_000).but(peer=1, rounds=9),
-        "linux_sender": lossy(10_000).but(peer_responder=1, rounds=1),
-    }),
     "pool_1": pair(POOL),
     "pool_32": pair(POOL.but(ops=20_000, batch=32)),
     "timer": pair(REARM),
@@ -135,6 +130,11 @@ JOBS = {
     "lateness": pair(Subject("lateness", {"rounds": 9, "items": 500, "ops": 100_000})),
     "storm": pair(Subject("storm", {"rounds": 3, "items": MILLION, "ops": 100})),
     "steps": Job({"ours": Subject("steps", {"rounds": 4, "items": MILLION, "ops": 1_000})}),
+    **{f"loss_{ppm}": loss(ppm) for ppm in LOSS_PPM},
+    "loss_mixed": Job({
+        "linux_receiver": lossy(10_000).but(peer=1, rounds=9),
+        "linux_sender": lossy(10_000).but(peer_responder=1, rounds=1),
+    }),
     "memory_keyed": Job({"ours": KEYED}, kind="memory"),
     "memory_pool": Job({"ours": POOL.but(items=200_000)}, kind="memory"),
     "memory_port": Job({"ours": Subject("", {"nodes": IDLE_PORTS})}, kind="ports"),
