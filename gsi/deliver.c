@@ -221,7 +221,7 @@ static void run_unsolicited(struct iba_service *service, struct iba_dgrm *messag
  */
 static void give_way(unsigned long *turn)
 {
-	if (*turn == jiffies)
+	if (!time_after(jiffies, *turn))
 		return;
 	cond_resched();
 	*turn = jiffies;
