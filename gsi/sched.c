@@ -182,7 +182,7 @@ static bool lane_find_listener(struct iba_port *port, enum iba_lane lane)
 		return true;
 	if (sched->lanes[lane].starved)
 		return false;
-	if (iba_xact_evict(port, lane_rules[lane].victim_us))
+	if (iba_xact_evict(port, lane, lane_rules[lane].victim_us))
 		return true;
 	sched->lanes[lane].starved = true;
 	iba_alarm_by(&sched->alarm, iba_port_now(port) + STARVED_US);

@@ -242,10 +242,14 @@ static u64 eviction_rank(struct iba_peer *peer, u64 now)
 	return (u64)!behind << 32 | peer->nr_overdue;
 }
 
-/* Takes the oldest listener from the peer with the most overdue ones, if it is old enough. */
-bool iba_xact_evict(struct iba_port *port, u32 min_age_us)
+/*
+ * Takes the oldest listener from the peer with the most overdue ones, if it is old
+ * enough. One that is only behind loses none to a @lane that expects no answers.
+ */
+bool iba_xact_evict(struct iba_port *port, enum iba_lane lane, u32 min_age_us)
 {
-	u64 now = iba_port_now(port), rank, worst = 0;
+	u64 now = iba_port_now(port), rank;
+	u64 worst = lane == IBA_LANE_SUSPECT ? U32_MAX : 0;
 	struct iba_xact *victim = NULL;
 	struct iba_peer *peer;
 

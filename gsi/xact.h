@@ -79,7 +79,7 @@ void iba_xact_give_up(struct iba_xact *xact);
 void iba_xact_close(struct iba_xact *xact, int err);
 void iba_xact_finish(struct iba_xact *xact, int err, IBT_DGRM_ELEMENT *response);
 struct iba_xact *iba_xact_find(struct iba_port *port, const struct iba_head *head);
-bool iba_xact_evict(struct iba_port *port, u32 min_age_us);
+bool iba_xact_evict(struct iba_port *port, enum iba_lane lane, u32 min_age_us);
 void iba_xacts_age(struct iba_peer *peer, u64 now);
 __be64 iba_wire_tid_next(struct iba_port *port);
 
