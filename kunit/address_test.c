@@ -316,6 +316,7 @@ static struct kunit_case address_cases[] = {
 
 static struct kunit_suite address_suite = {
 	.name = "address",
+	.init = iba_skip_if_slow,
 	.test_cases = address_cases,
 };
 

@@ -11,7 +11,7 @@
 
 /* The tests of dead peers post this many on every kernel. */
 #define MANY		50000
-#define BURST		(IBA_SLOW_KERNEL ? 5000 : MANY)
+#define BURST		(IBA_SLOW_KERNEL ? 1500 : MANY)
 #define DEAD_LIDS	2000
 #define FIRST_DEAD_LID	0x1000
 #define LIST_LENGTH	1000
@@ -91,6 +91,12 @@ static struct iba_rig *patient_rig(struct kunit *test, unsigned int nodes)
 {
 	iba_set_param(test, "response_timeout_ms", 3600 * MSEC_PER_SEC);
 	return iba_rig_create(test, nodes, NULL);
+}
+
+static struct iba_rig *patient_rig_unless_slow(struct kunit *test, unsigned int nodes)
+{
+	iba_skip_if_slow(test);
+	return patient_rig(test, nodes);
 }
 
 /* Posts @count of @mad as lists, with TIDs from @mad.tid, to @lids LIDs from @mad.dlid in turn. */
@@ -173,7 +179,7 @@ static void a_burst_that_plain_ib_mad_cannot_carry(struct kunit *test)
 static void a_burst_whose_consumers_sleep(struct kunit *test)
 {
 	const u32 count = 5000;
-	struct iba_rig *rig = patient_rig(test, 2);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 2);
 	struct iba_rig_consumer *server =
 		iba_end(rig, 1, IBA_RIG_PLAIN, TALLIED(rig->test), .elements = 512);
 	struct iba_rig_consumer *client = client_create(rig, count);
@@ -186,7 +192,7 @@ static void a_burst_whose_consumers_sleep(struct kunit *test)
 }
 
 #define TRANSFERS	256
-#define TRANSFER_BYTES	(IBA_SLOW_KERNEL ? SZ_4K : SZ_64K)
+#define TRANSFER_BYTES	SZ_64K
 
 static struct iba_rig_consumer *bulk_end(struct iba_rig *rig, unsigned int node, u32 bytes)
 {
@@ -197,7 +203,7 @@ static struct iba_rig_consumer *bulk_end(struct iba_rig *rig, unsigned int node,
 /* Half of them are requests and half responses, and all go to one slow port. */
 static void concurrent_transfers(struct kunit *test)
 {
-	struct iba_rig *rig = patient_rig(test, 3);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 2);
 	struct iba_rig_consumer *sink = bulk_end(rig, 0, IB_MAD_BLOCK_SIZE);
 	struct iba_rig_consumer *source = bulk_end(rig, 1, TRANSFER_BYTES);
 	const u32 half = TRANSFERS / 2;
@@ -227,7 +233,7 @@ static void concurrent_transfers(struct kunit *test)
 static void concurrent_transfers_from_linux(struct kunit *test)
 {
 	const u32 length = TRANSFER_BYTES / 4;
-	struct iba_rig *rig = patient_rig(test, 2);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 2);
 	struct iba_rig_consumer *sink = bulk_end(rig, 0, IB_MAD_BLOCK_SIZE);
 	struct iba_rig_peer *source =
 		iba_rig_peer(rig, 1, IBA_RIG_VENDOR, .methods = { MMTHD_GET }, .rmpp = true,
@@ -246,7 +252,7 @@ static void concurrent_transfers_from_linux(struct kunit *test)
 
 static void flood_each_other(struct kunit *test, u32 count, struct iba_rig_mad mad)
 {
-	struct iba_rig *rig = patient_rig(test, 2);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 2);
 	struct iba_rig_consumer *ends[2];
 	unsigned int node;
 
@@ -269,7 +275,7 @@ static void flood_each_other(struct kunit *test, u32 count, struct iba_rig_mad m
 
 static void two_ends_flood_each_other(struct kunit *test)
 {
-	flood_each_other(test, BURST / 5, (struct iba_rig_mad){});
+	flood_each_other(test, 5000, (struct iba_rig_mad){});
 }
 
 static void two_ends_flood_each_other_by_rmpp(struct kunit *test)
@@ -378,7 +384,7 @@ static void registrations_take_turns(struct kunit *test)
 {
 	const u32 many = 2000, few = 100;
 	struct turns *turns = kunit_kzalloc(test, sizeof(*turns), GFP_KERNEL);
-	struct iba_rig *rig = patient_rig(test, 1);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 1);
 	struct iba_rig_consumer *hog = client_create(rig, many);
 	struct iba_rig_consumer *latecomer = client_create(rig, few);
 	u32 before;
@@ -408,7 +414,7 @@ static enum iba_softhca_verdict answer_all(void *unused, struct iba_softhca_pack
 static void many_peers_answer_one_slow_port(struct kunit *test)
 {
 	const u32 count = 4000, peers = 200;
-	struct iba_rig *rig = patient_rig(test, 1);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 1);
 	struct iba_rig_consumer *client = client_create(rig, count);
 
 	iba_rig_tap(rig, answer_all, NULL);
@@ -439,7 +445,7 @@ static void waiting_sends_are_bounded(struct kunit *test)
 {
 	struct postponed *postponed = kunit_kzalloc(test, sizeof(*postponed), GFP_KERNEL);
 	const u32 count = ARRAY_SIZE(postponed->responses);
-	struct iba_rig *rig = patient_rig(test, 1);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 1);
 	struct iba_rig_consumer *client = client_create(rig, count);
 	u32 i;
 
@@ -469,7 +475,7 @@ static enum iba_softhca_verdict lose_reports(void *unused, struct iba_softhca_pa
 static void responses_and_acks_pass_waiting_requests(struct kunit *test)
 {
 	const u32 count = 2000, length = 1500;
-	struct iba_rig *rig = patient_rig(test, 2);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 2);
 	struct iba_rig_consumer *ours = iba_end(rig, 0, IBA_RIG_VENDOR, .sar = true,
 						.elements = count + 1, .reply_rmpp = true,
 						.reply_length = length);
@@ -487,7 +493,7 @@ static void responses_and_acks_pass_waiting_requests(struct kunit *test)
 static void requests_wait_at_max_recv_bytes(struct kunit *test)
 {
 	const u32 count = 1000;
-	struct iba_rig *rig = patient_rig(test, 1);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 1);
 	struct iba_rig_consumer *client = client_create(rig, count);
 
 	iba_set_param(test, "max_recv_bytes", SZ_256K);

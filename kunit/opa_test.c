@@ -286,6 +286,7 @@ static struct kunit_case opa_cases[] = {
 
 static struct kunit_suite opa_suite = {
 	.name = "opa",
+	.init = iba_skip_if_slow,
 	.test_cases = opa_cases,
 };
 

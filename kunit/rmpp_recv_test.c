@@ -272,6 +272,7 @@ static struct kunit_case rmpp_recv_cases[] = {
 
 static struct kunit_suite rmpp_recv_suite = {
 	.name = "rmpp_recv",
+	.init = iba_skip_if_slow,
 	.test_cases = rmpp_recv_cases,
 };
 

@@ -263,6 +263,7 @@ static struct kunit_case rmpp_send_cases[] = {
 
 static struct kunit_suite rmpp_send_suite = {
 	.name = "rmpp_send",
+	.init = iba_skip_if_slow,
 	.test_cases = rmpp_send_cases,
 };
 

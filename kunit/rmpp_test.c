@@ -173,8 +173,7 @@ static void the_default_max_message_bytes(struct kunit *test)
 {
 	struct iba_pair *pair;
 
-	if (IBA_SLOW_KERNEL)
-		kunit_skip(test, "too long for multi-CPU UML");
+	iba_skip_if_slow(test);
 	pair = pair_create(test, omni_path, MCLASS_SUBN_ADM, SZ_32M + 1, 1);
 	iba_pair_exchange(pair, true, SZ_32M, SZ_32M);
 	expect_one_byte_more_refused(pair, SZ_32M);

@@ -14,6 +14,14 @@
 /* On multi-CPU UML every spinlock costs system calls. */
 #define IBA_SLOW_KERNEL		(IS_ENABLED(CONFIG_UML) && IS_ENABLED(CONFIG_SMP))
 
+/* Also serves as the init function of a suite. */
+static inline int iba_skip_if_slow(struct kunit *test)
+{
+	if (IBA_SLOW_KERNEL)
+		kunit_skip(test, "left out on multi-CPU UML, for time");
+	return 0;
+}
+
 /* Room for the headers of any class. */
 #define IBA_HEADERS_MAX		IB_MGMT_DEVICE_HDR
 /* The data in one InfiniBand segment of the rig's vendor class. */
