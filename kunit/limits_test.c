@@ -34,7 +34,7 @@ MODULE_PARM_DESC(full, "Push the default limits to ten times their values");
 #define LONGEST_QUERY_MS (full ? 5000 : IBA_TEST_TIMEOUT_MS)
 /* The flood's packets for each turn of the neighbour's. They fit in the receive queue. */
 #define BURST		64
-#define FIRST_LID	0x100
+#define FIRST_LID	256
 
 /**
  * struct siege - one test
@@ -326,18 +326,22 @@ static u64 address_handles(struct siege *s)
 	struct iba_softhca_counters counters;
 
 	iba_softhca_port_counters(iba_rig_port(s->rig, 0), &counters);
-	/* ib_sa has one. */
-	return counters.address_handles - 1;
+	return counters.address_handles;
 }
 
-/* Each is one RMPP segment, so it leaves a record as well as a peer and an address handle. */
+/*
+ * Each is one RMPP segment, so it leaves a record as well as a peer and an address
+ * handle. The oldest peer of all is busy throughout, with one slow transfer.
+ */
 static void new_sources_round(struct siege *s)
 {
 	unsigned int i;
 
 	for (i = 0; i < MAX_PEERS + BURST; i++) {
+		if (s->serial % BURST == 0)
+			flood_segment(s, FIRST_LID - 1, 1, s->serial / BURST + 1, 0);
 		flood_segment(s, FIRST_LID + s->serial++, 1, 1, IBA_RMPP_GS_DATASIZE);
-		if (s->packets % BURST == 0)
+		if (s->serial % BURST == 0)
 			IBA_RIG_EXPECT_COUNT(s->test, &s->victim->completions, s->serial);
 	}
 	KUNIT_EXPECT_TRUE(s->test, iba_test_wait(address_handles(s) <= MAX_PEERS));
@@ -346,9 +350,15 @@ static void new_sources_round(struct siege *s)
 static void requests_from_ever_new_sources(struct kunit *test)
 {
 	struct siege *s = siege_of(test, .reply = true, .elements = 2 * BURST);
+	const char *peers;
 
 	siege_run(s, full ? ROUNDS : 1, new_sources_round);
 	KUNIT_EXPECT_EQ(test, atomic_read(&s->victim->statuses[FSUCCESS]), s->serial);
+
+	/* The oldest idle peer has made way. The file starts at the lowest LID. */
+	peers = iba_rig_debugfs(test, "peers");
+	KUNIT_EXPECT_NOT_NULL(test, strstr(peers, "lid:255\n"));
+	KUNIT_EXPECT_NULL(test, strstr(peers, "lid:256\n"));
 
 	/* The oldest record has made way, so a repeat of its message counts as a new one. */
 	flood_segment(s, FIRST_LID + s->serial - 1, 1, 1, IBA_RMPP_GS_DATASIZE);
