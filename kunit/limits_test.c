@@ -28,8 +28,8 @@ MODULE_PARM_DESC(full, "Push the default limits to ten times their values");
 
 #define NEIGHBOUR_CLASS	(IBA_RIG_VENDOR + 1)
 #define NEIGHBOUR_BYTES	1000
-/* What the neighbour, the rig's logs and the allocators' own caches may add. */
-#define MEMORY_SLACK	SZ_4M
+/* What the neighbour, the rig's logs and the port's caches, as they fill, may add. */
+#define MEMORY_SLACK	(6 * SZ_1M)
 /* A loaded host can pause a guest for seconds, and so can a scan of kmemleak's. */
 #define LONGEST_QUERY_MS (full ? 5000 : IBA_TEST_TIMEOUT_MS)
 /* The flood's packets for each turn of the neighbour's. They fit in the receive queue. */
@@ -171,6 +171,14 @@ static long memory_in_use(void)
 	return (info.totalram - info.freeram) * info.mem_unit;
 }
 
+/* What an earlier siege made the receive pools grow by would hide this one's growth. */
+static long memory_when_idle(struct kunit *test)
+{
+	if (!IS_ENABLED(CONFIG_KASAN))
+		KUNIT_ASSERT_TRUE(test, iba_test_wait(stranger_datagrams(test, POOL_TOTAL) <= 256));
+	return memory_in_use();
+}
+
 /* One each way. */
 static void await_queries(struct siege *s)
 {
@@ -182,7 +190,7 @@ static void await_queries(struct siege *s)
 
 static void siege_run(struct siege *s, unsigned int rounds, void (*round)(struct siege *s))
 {
-	long idle = memory_in_use(), level = 0, peak = 0;
+	long idle = memory_when_idle(s->test), level = 0, peak = 0;
 	unsigned long start = jiffies;
 	struct kunit *test = s->test;
 	unsigned int i, lines;

@@ -562,7 +562,8 @@ static void fuzzer_wind_up(struct fuzzer *f, struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stranger_port_has(stranger, PORT_REASSEMBLIES), 0);
 	for (i = PORT_POSTED; i <= PORT_CONTROL; i++)
 		KUNIT_EXPECT_TRUE(test, iba_test_wait(!stranger_port_has(stranger, i)));
-	KUNIT_EXPECT_TRUE(test, iba_test_wait(stranger_datagrams_out(test) == 0));
+	KUNIT_EXPECT_TRUE(test, iba_test_wait(stranger_datagrams(test, POOL_FREE) ==
+					      stranger_datagrams(test, POOL_TOTAL)));
 }
 
 static void conversations(struct kunit *test)

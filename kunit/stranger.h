@@ -220,17 +220,16 @@ static inline u64 stranger_port_has(struct stranger *stranger, enum stranger_por
 	return stranger_column(stranger->rig->test, "ports", guid, column);
 }
 
-/* Datagrams of the module's two receive pools that are not free. */
-static inline s64 stranger_datagrams_out(struct kunit *test)
-{
-	static const char *const pools[] = { "iba_gsi (segments)", "iba_gsi (messages)" };
-	unsigned int i;
-	s64 out = 0;
+enum stranger_pool_column {
+	POOL_FREE = 1,
+	POOL_TOTAL,
+};
 
-	for (i = 0; i < ARRAY_SIZE(pools); i++)
-		out += abs((s64)(stranger_column(test, "pools", pools[i], 2) -
-				 stranger_column(test, "pools", pools[i], 1)));
-	return out;
+/* Of the module's two receive pools together. */
+static inline u64 stranger_datagrams(struct kunit *test, enum stranger_pool_column column)
+{
+	return stranger_column(test, "pools", "iba_gsi (segments)", column) +
+	       stranger_column(test, "pools", "iba_gsi (messages)", column);
 }
 
 /*
