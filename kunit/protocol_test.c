@@ -64,6 +64,8 @@ static const struct offence offences[] = {
 	{ "Last before a later segment", GETTING, RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN,
 	  RMPP_TYPE_DATA, LAST, 2, FULL },
 	{ "window before the ACK", SENDING, RMPP_STATUS_NEW_WL_TOO_SMALL, RMPP_TYPE_ACK, 0, 1, 0 },
+	{ "window that is large only if swapped", SENDING, RMPP_STATUS_NEW_WL_TOO_SMALL,
+	  RMPP_TYPE_ACK, 0, 256, 255 },
 	{ "ACK of what has not left", SENDING, RMPP_STATUS_SEGMENT_NUMBER_TOO_BIG,
 	  RMPP_TYPE_ACK, 0, 2, 9 },
 	{ "ACK past the message", SENDING, RMPP_STATUS_SEGMENT_NUMBER_TOO_BIG,
