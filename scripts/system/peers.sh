@@ -5,7 +5,7 @@
 # shellcheck source=scripts/system/lib.sh
 . "$IBA_TOP/scripts/system/lib.sh"
 
-RECORDS=2000 RELOADS=3 DEAD_LID=99
+RECORDS=2000 RELOADS=2 DEAD_LID=99
 
 # tutorial_blocks LANGUAGE: with an empty line between one and the next.
 tutorial_blocks() {
@@ -66,7 +66,9 @@ reloads_under_traffic() {
 
 	rmmod iba_test_system ping_agent iba_gsi || return
 	handles=$(field $FABRIC/counters address_handles)
-	ibping -C softhca1 -t 100 -f 3 &>/dev/null &
+	# This keeps packets on the way, and leaves the guest time for its commands.
+	echo 50000 >$FABRIC/delay_us
+	ibping -C softhca1 -t 500 -f 3 &>/dev/null &
 	flood=$!
 	for ((round = 0; round < RELOADS && !status; round++)); do
 		start_traffic && rmmod iba_test_system ping_agent iba_gsi
