@@ -2,7 +2,10 @@
 /*
  * A query's response, its timeout and a cancel, all due in about a millisecond,
  * while its port comes and goes. One thread starts queries and another, on the
- * next CPU, cancels them. The full run is PARAMS=queries=100000.
+ * next CPU, cancels them. The full run outlasts the usual ceilings:
+ *
+ *	make kunit KERNEL=uml-7.3 FILTER=query_race PARAMS=queries=100000 TIMEOUT=3600 \
+ *		BOOT_ARGS="kunit.timeout=3600 sysctl.kernel.hung_task_timeout_secs=3600"
  */
 #include <linux/module.h>
 
@@ -11,12 +14,12 @@
 #include "seed.h"
 
 #define QUERIES_PER_UNPLUG	500
-#define IN_FLIGHT		8
+#define IN_FLIGHT		16
 #define TIMEOUT_MS		1
 
-static unsigned int queries = 5000;
+static unsigned int queries = 2000;
 module_param(queries, uint, 0444);
-MODULE_PARM_DESC(queries, "Queries to race, with one unplug for each 500 (default 5000)");
+MODULE_PARM_DESC(queries, "Queries to race, with one unplug for each 500 (default 2000)");
 
 /* What became of one query. The cancel's result is FNOT_DONE if there was none. */
 struct runner {
@@ -156,7 +159,8 @@ static void unplug_along_the_way(struct kunit *test, struct race *race)
 			break;
 		KUNIT_EXPECT_EQ(test, iba_softhca_unplug(fabric, 0), 0);
 		KUNIT_EXPECT_EQ(test, iba_softhca_plug(fabric, 0), 0);
-		atomic_inc(&race->unplugs);
+		if (atomic_inc_return(&race->unplugs) % 10 == 0)
+			kunit_info(test, "%d queries have ended\n", atomic_read(&race->ended));
 		wake_up_all(&race->wait);
 	}
 }
