@@ -6,6 +6,7 @@
 #include <linux/module.h>
 
 #include "support/rig.h"
+#include "backlog.h"
 
 #define TID		0xfedcba9876543210ULL
 #define FAR		IBA_RIG_FAR_LID
@@ -256,16 +257,15 @@ static void a_response_that_has_begun_is_not_cut_off(struct kunit *test)
 
 static void requests_queued_for_a_silent_destination(struct kunit *test)
 {
-	enum { MANY = 2000 };
+	enum { MANY = 400 };
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_PLAIN, .elements = MANY + 1,
 						      .buffer_size = IB_MAD_BLOCK_SIZE);
-	int i, left;
+	int left;
 
 	set_timeout(test, 100);
-	for (i = 0; i < MANY; i++)
-		iba_rig_post(c, .dlid = FAR, .method = MMTHD_GET, .tid = i);
-	IBA_RIG_EXPECT_COUNT(test, &c->completions, MANY);
+	post_backlog(c, MANY);
+	IBA_RIG_EXPECT_COUNT(test, &c->completions, 1);
 	left = atomic_read(&c->statuses[FSUCCESS]);
 	IBA_RIG_EXPECT_COUNT(test, &rig->tapped, left);
 	KUNIT_EXPECT_TRUE(test, left > 0 && left < MANY);

@@ -280,6 +280,7 @@ void iba_rig_send_or_abort(struct iba_rig_consumer *consumer, const struct iba_r
 	IBT_DGRM_ELEMENT *dgrm = iba_rig_dgrm_or_abort(consumer, mad);
 
 	IBA_RIG_ASSERT_OK(consumer->rig->test, post_or_put(consumer, dgrm));
+	cond_resched();
 }
 EXPORT_SYMBOL_GPL(iba_rig_send_or_abort);
 
@@ -292,5 +293,6 @@ void iba_rig_arrive_or_abort(struct iba_rig_consumer *consumer, const struct iba
 	(void)iba_test_wait((err = iba_rig_inject(rig, mad->from, IBA_RIG_FAR_LID, &consumer->class,
 						  mad)) != -ENOBUFS);
 	KUNIT_ASSERT_EQ(rig->test, err, 0);
+	cond_resched();
 }
 EXPORT_SYMBOL_GPL(iba_rig_arrive_or_abort);
