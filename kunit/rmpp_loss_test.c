@@ -10,6 +10,8 @@
 
 #define LENGTH		SZ_256K
 #define SEGMENTS	DIV_ROUND_UP(LENGTH, IBA_VENDOR_DATA)
+/* Of a short exchange, that are made to suffer. Without a repeat it has 13. */
+#define MOST_PACKETS	24
 
 static struct iba_rig_consumer *end_create(struct iba_rig *rig, unsigned int node)
 {
@@ -161,31 +163,32 @@ static void each_packet_in_turn(struct kunit *test)
 {
 	struct mishaps *run = kunit_kzalloc(test, sizeof(*run), GFP_KERNEL);
 	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
-	u32 packets, first, second;
+	u32 length = *(const u32 *)test->param_value, first, second;
 
 	KUNIT_ASSERT_NOT_NULL(test, run);
 	run->client = end_create(rig, 0);
 	run->server = end_create(rig, 1);
-	run->server->config.reply_length = *(const u32 *)test->param_value;
+	run->server->config.reply_length = length;
 
-	/* On a loaded machine a timer can add packets to any one of them. */
-	for (packets = U32_MAX; run->exchange < 4;)
-		packets = min(packets, exchange(run, 0, IBA_SOFTHCA_PASS));
-	KUNIT_ASSERT_LE(test, packets, 24);
+	/* Each loop ends at the first packet that the exchange does not have. */
+	for (first = 0; first < MOST_PACKETS; first++) {
+		u64 victim = BIT_ULL(first);
 
-	for (first = 0; first < packets; first++) {
-		KUNIT_EXPECT_GT(test, exchange(run, BIT_ULL(first), IBA_SOFTHCA_DROP), first);
-		exchange(run, BIT_ULL(first), IBA_SOFTHCA_DUPLICATE);
-		exchange(run, BIT_ULL(first), IBA_SOFTHCA_DELAY);
-		for (second = first + 1; second <= packets; second++)
-			exchange(run, BIT_ULL(first) | BIT_ULL(second), IBA_SOFTHCA_DROP);
+		if (exchange(run, victim, IBA_SOFTHCA_DROP) <= first)
+			break;
+		exchange(run, victim, IBA_SOFTHCA_DUPLICATE);
+		exchange(run, victim, IBA_SOFTHCA_DELAY);
+		for (second = first + 1; second < MOST_PACKETS; second++)
+			if (exchange(run, victim | BIT_ULL(second), IBA_SOFTHCA_DROP) <= second)
+				break;
 	}
+	KUNIT_EXPECT_GE(test, first, 2 * (DIV_ROUND_UP(length, IBA_VENDOR_DATA) + 1));
 
 	/* Lets the last delayed packet in before the last count. */
 	msleep(50);
 	exchange(run, 0, IBA_SOFTHCA_PASS);
 	iba_rig_expect_counted(rig, "rmpp_aborts_sent", 0);
-	kunit_info(test, "%u exchanges of %u packets\n", run->exchange, packets);
+	kunit_info(test, "%u exchanges of %u packets\n", run->exchange, first);
 }
 
 static struct kunit_case rmpp_loss_cases[] = {
