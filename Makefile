@@ -14,7 +14,7 @@ modlib = $(DESTDIR)/lib/modules/$(release)
 depmod = $(if $(DESTDIR),,depmod $(release))
 
 .PHONY: modules extras clean install uninstall deb demo test kunit system faults run try lint \
-	coverage torture litmus cross test-big-endian test-build test-install test-harness abi abi-update api api-check
+	coverage torture litmus mutations cross test-big-endian test-build test-install test-harness abi abi-update api api-check
 
 modules:
 	+$(kbuild) modules
@@ -56,7 +56,7 @@ try:
 lint:
 	@scripts/lint.sh $(FILES)
 
-coverage torture litmus cross test-big-endian test-build test-install test-harness:
+coverage torture litmus mutations cross test-big-endian test-build test-install test-harness:
 	@scripts/$@.sh
 
 .PHONY: bench bench-publish bench-profile

@@ -1,0 +1,60 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Show that the suites notice broken code. Each mutation is made in a copy of the
+# checkout, where its suite must still build, and then fail. FILTER is a glob of
+# their names. That the same suites pass without it is shown by "make kunit".
+
+# shellcheck source=scripts/lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+. "$TOP/scripts/lib/expect.sh"
+
+# mutation NAME SUITE FILE SED_SCRIPT
+mutation() {
+	local cause
+
+	# shellcheck disable=SC2053
+	[[ $1 = ${FILTER:-*} ]] || return 0
+	sed "$4" "$TOP/$3" >"$3"
+	! cmp -s "$TOP/$3" "$3" || die "the mutation '$1' no longer changes $3"
+	expect "$1" failure "^FAIL [^ ]+ ($2_test|shutdown)" make kunit FILTER="$2" TIMEOUT=90
+	cause=$(grep -m 1 ^FAIL <<<"$OUTPUT") && echo "     ${cause#FAIL * }"
+	cp "$TOP/$3" "$3"
+}
+
+copy=$(checkout_cache)/mutations
+rm -rf "$copy"
+copy_sources "$copy"
+cd "$copy"
+# An earlier run may have been stopped with a mutation built.
+touch {gsi,pool,wheel,fifo}/*.c
+
+mutation "lock: a pool's get takes none" pool_random pool/freelist.c \
+	'/^int iba_pool_get/,/^}/{/spin_/d; /unsigned long flags/d}'
+mutation "lock: cancelling a timer takes none" wheel wheel/wheel.c \
+	'/^bool iba_timer_cancel(/,/^}/{/spin_/d; /unsigned long flags/d}'
+mutation "lock: a keyed event's callback lacks its owner's" complib wheel/keyed.c \
+	'/spin_\(un\)\?lock(owner_lock)/d'
+
+mutation "bound: one segment past the window is taken" rmpp_fuzz gsi/rmpp_rx.c \
+	's/segment > rx->window_last)/segment > rx->window_last + 1)/'
+mutation "bound: a segment may be shorter than it says" opa gsi/transfer_rx.c \
+	's/arrival->length < RMPP_GS_HDRSIZE + payload/false/'
+mutation "bound: a last segment may lack its class header" coalesce gsi/coalesce.c \
+	's/last_share < class_header/false/'
+mutation "bound: any source may answer" request gsi/recv.c \
+	's/!iba_dest_answers(.*source)/false/'
+
+mutation "reference: a registration drops one too many on its queue" event gsi/service.c \
+	's/iba_eq_get(attr->eq);/{}/'
+mutation "reference: a sent packet keeps its address handle" received gsi/packet.c \
+	'/^static void packet_free/,/^}/{/iba_path_put/d}'
+mutation "reference: a reassembly keeps its peer" rmpp_recv gsi/transfer_rx.c \
+	'/iba_peer_put(rx->peer)/d'
+
+mutation "byte order: the window of an ACK" rmpp_send gsi/transfer_tx.c \
+	's/be32_to_cpu(head->rmpp.paylen_newwin)/(__force u32)head->rmpp.paylen_newwin/'
+mutation "byte order: the Q_Key of a redirect" query gsi/redirect.c \
+	's/be32_to_cpu(info.redirect_qkey)/(__force u32)info.redirect_qkey/'
+mutation "byte order: the SM_Key of a query" sa_helpers gsi/sa.c \
+	's/cpu_to_be64(request->sm_key)/(__force __be64)request->sm_key/'
+expect_summary
