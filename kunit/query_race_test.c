@@ -77,6 +77,12 @@ static FSTATUS runner_done(void *context, FSTATUS status, IBT_DGRM_ELEMENT *resp
 	return FCOMPLETED;
 }
 
+/* The last query before each unplug has no other way to end. */
+static bool awaits_unplug(u32 index)
+{
+	return index + 1 < queries && (index + 1) % QUERIES_PER_UNPLUG == QUERIES_PER_UNPLUG / 2;
+}
+
 static FSTATUS runner_start(struct race *race, u32 index)
 {
 	MAD_COMMON *hdr = (MAD_COMMON *)race->request.mad;
@@ -87,6 +93,10 @@ static FSTATUS runner_start(struct race *race, u32 index)
 	*runner = (struct runner){ .race = race, .started = ktime_get(), .cancel = FNOT_DONE };
 	hdr->TransactionID = index;
 	hdr->AttributeModifier = index % 16 == 1 ? 0 : around_the_timeout_us(&race->start_rnd);
+	if (awaits_unplug(index)) {
+		hdr->AttributeModifier = 0;
+		timeout_ms = 60 * MSEC_PER_SEC;
+	}
 	return iba_gsi_query_start(race->consumer->service, &race->request.request,
 				   PATIENCE(timeout_ms, index % 3 == 0), runner_done, runner,
 				   &runner->id);
@@ -136,7 +146,7 @@ static int canceller(void *arg)
 				kthread_should_stop());
 		if (kthread_should_stop())
 			break;
-		if (iba_test_below(&race->cancel_rnd, 4)) {
+		if (iba_test_below(&race->cancel_rnd, 4) && !awaits_unplug(index)) {
 			us -= ktime_us_delta(ktime_get(), runner->started);
 			if (us > 0)
 				usleep_range(us, us + 10);
@@ -177,6 +187,8 @@ static void judge(struct kunit *test, struct race *race)
 		KUNIT_ASSERT_TRUE_MSG(test, (r->cancel == FSUCCESS) == (r->outcome == FCANCELED),
 				      "query %u: the cancel gave %s, the callback %s", i,
 				      iba_fstatus_msg(r->cancel), iba_fstatus_msg(r->outcome));
+		if (awaits_unplug(i))
+			KUNIT_EXPECT_EQ_MSG(test, r->outcome, FDISCONNECT, "query %u", i);
 		outcomes[r->outcome]++;
 		late_cancels += r->cancel == FNOT_FOUND;
 	}

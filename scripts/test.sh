@@ -11,6 +11,10 @@
 . "$TOP/scripts/lib/tests.sh"
 . "$TOP/scripts/lib/faults.sh"
 
+# Several CPUs make UML slow. These are the suites to which they, or a newer ib_mad, matter most.
+SMP_SUITES=address,deliver,eq,event,fifo,flow,keyed,opa,pool_random,port,post,query*,register
+SMP_SUITES+=,rmpp,roce,teardown,torture,wheel
+
 # run_fitting KERNEL: the tests that it can run.
 run_fitting() {
 	use_kernel "$1"
@@ -35,7 +39,7 @@ all)
 	if [ ${#kernels[@]} != 0 ]; then
 		lane "${kernels[@]/#/fitting:}"
 	else
-		lane kunit:uml-7.3 &
+		FILTER=${FILTER:-$SMP_SUITES} lane kunit:uml-7.3 &
 		lane kunit:uml-6.12 faults:uml-6.12 system:stock-6.1 system:stock-6.12
 		wait
 	fi

@@ -3,7 +3,7 @@
  * Included before each file of the iba_gsi.ko that "make faults" builds. It makes
  * a site of every call that can fail, and lists the sites in a section.
  *
- * scripts/faults.sh fails if the module imports such a function in another way.
+ * scripts/guest/faults.sh fails if the module imports such a function in another way.
  */
 #if !defined(IBA_KUNIT_REDIRECT_H) && !defined(IBA_PROBING)
 #define IBA_KUNIT_REDIRECT_H

@@ -10,7 +10,7 @@ INJECTOR=/sys/module/iba_test_injector/parameters
 SUSPECTS='alloc|dup|asprintf|create|insert|reserve|_open|^_*(ib|rdma|xa|ida|idr|rht|rhashtable)_'
 # Those that only read, or only release. xa_store() fills a slot that is reserved.
 CANNOT_FAIL='ib_(free_.*|unregister_.*|register_event_handler|modify_mad|response_mad)
-ib_(get_mad_data_offset|is_mad_class_rmpp|port_immutable_read)
+ib_(get_mad_data_offset|is_mad_class_rmpp|port_immutable_read|rate_to_mbps)
 ib_get_(gids_from_rdma_hdr|rdma_header_version)
 rdma_(destroy_ah_user|is_zero_gid|put_gid_attr)
 _*xa_(destroy|erase|find|load|store)

@@ -29,9 +29,12 @@ pings() {
 }
 
 ibping_is_answered() {
+	local before
+
+	before=$(counter delivered)
 	echo pinged >/proc/sys/kernel/hostname
 	load ping_agent && pings -c 100 -o 0x00066a 3 && has /tmp/ibping '^--- pinged ' &&
-		has /tmp/ibping ' 100 received' && same "$(counter delivered)" 100
+		has /tmp/ibping ' 100 received' && same "$(counter delivered)" $((before + 100))
 }
 
 ibping_needs_its_oui() {
