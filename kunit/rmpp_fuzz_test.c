@@ -95,7 +95,7 @@ static void receiver_against_model(struct kunit *test)
 
 		iba_rmpp_rx_init(&rx);
 		for (i = 0; i < 500 && rx.received < MAX_SEGMENTS &&
-			    test->status != KUNIT_FAILURE; i++)
+		     test->status != KUNIT_FAILURE; i++)
 			receive_one(&fuzz, &rx, &model, verdicts);
 		segments += i;
 	}

@@ -28,13 +28,11 @@ pings() {
 	ibping -C softhca1 -t $((PATIENCE * 1000)) -f "$@" >/tmp/ibping
 }
 
+# Replies are counted, since what is delivered includes ib_sa's own questions to node 0.
 ibping_is_answered() {
-	local before
-
-	before=$(counter delivered)
 	echo pinged >/proc/sys/kernel/hostname
 	load ping_agent && pings -c 100 -o 0x00066a 3 && has /tmp/ibping '^--- pinged ' &&
-		has /tmp/ibping ' 100 received' && same "$(counter delivered)" $((before + 100))
+		has /tmp/ibping ' 100 received' && same "$(counter posted)" 100
 }
 
 ibping_needs_its_oui() {
