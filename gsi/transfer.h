@@ -34,7 +34,7 @@ struct iba_xact;
  * @head: of its segments, as on the wire
  * @addr: of what we send
  * @progress_at: when it began, or last got further
- * @fresh_at: when it last sent a segment or ACK that was no repeat. The answer to a
+ * @fresh_at: when it sent a segment or ACK that was no repeat. The answer to a
  *	repeat may be the original's, and would make all that left between them look lost.
  * @alarm: for retransmission and stalls
  * @rcu: for freeing
@@ -98,6 +98,7 @@ struct iba_tx {
  * @class_header: its size
  * @last_payload: the PayloadLen of the last segment
  * @charge: what it adds to the port's count of invited segments
+ * @fresh_after: a segment above it answers the ACK that left at fresh_at; 0 once one has
  * @nudge_us: the silence after which it repeats its ACK
  * @solicited: it is a response
  */
@@ -115,6 +116,7 @@ struct iba_rx {
 	u32 class_header;
 	u32 last_payload;
 	u32 charge;
+	u32 fresh_after;
 	u32 nudge_us;
 	bool solicited;
 };

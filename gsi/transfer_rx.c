@@ -336,8 +336,9 @@ static struct iba_dgrm *rx_copy_segment(struct iba_rx *rx, const struct iba_arri
 	return dgrm;
 }
 
-static void rx_note_progress(struct iba_rx *rx)
+static void rx_note_progress(struct iba_rx *rx, u32 segment)
 {
+	bool answers = rx->fresh_after && segment > rx->fresh_after;
 	struct iba_port *port = rx_port(rx);
 
 	rx->transfer.progress_at = iba_port_now(port);
@@ -345,9 +346,23 @@ static void rx_note_progress(struct iba_rx *rx)
 	iba_alarm_by(&rx->transfer.alarm, rx->transfer.progress_at + FIRST_NUDGE_US);
 	list_move_tail(&rx->node, &port->arriving[rx->solicited].list);
 	rx_set_charge(rx, rx->state.window_last - rx->state.received);
+	if (answers)
+		rx->fresh_after = 0;
 	if (rx->xact) {
-		iba_peer_reached(rx->xact->flow->peer, rx->transfer.fresh_at);
+		iba_peer_reached(rx->xact->flow->peer, answers ? rx->transfer.fresh_at : 0);
 		iba_xact_progress(rx->xact);
+	}
+}
+
+/* Segments that were invited before may be on their way, and are no answer to this ACK. */
+static void rx_send_fresh_ack(struct iba_rx *rx)
+{
+	u32 invited = rx->state.window_last;
+
+	rx_send_ack(rx);
+	if (!rx->fresh_after && rx->state.window_last > invited) {
+		rx->transfer.fresh_at = rx->transfer.progress_at;
+		rx->fresh_after = invited;
 	}
 }
 
@@ -374,11 +389,9 @@ static void rx_take_new(struct iba_rx *rx, const struct iba_arrival *arrival,
 		rx_complete(rx, arrival, service);
 		return;
 	}
-	rx_note_progress(rx);
-	if (ack) {
-		rx->transfer.fresh_at = rx->transfer.progress_at;
-		rx_send_ack(rx);
-	}
+	rx_note_progress(rx, iba_head_segment(head));
+	if (ack)
+		rx_send_fresh_ack(rx);
 }
 
 /* @service would now get an unsolicited message; the one that began it may have left. */
