@@ -115,13 +115,14 @@ static u32 scene_segment(struct scene *scene, u32 slid, u32 segment, u32 last_pa
 	return stranger_send(&scene->stranger);
 }
 
-static struct scene *scene_create(struct kunit *test, unsigned int nodes)
+static struct scene *scene_create(struct kunit *test, unsigned int nodes,
+				  const struct iba_softhca_node_config *configs)
 {
 	struct scene *scene = kunit_kzalloc(test, sizeof(*scene), GFP_KERNEL);
 	u32 lid;
 
 	KUNIT_ASSERT_NOT_NULL(test, scene);
-	stranger_init(&scene->stranger, iba_rig_create(test, nodes, NULL));
+	stranger_init(&scene->stranger, iba_rig_create(test, nodes, configs));
 	scene->consumer = iba_rig_consumer(scene->stranger.rig, IBA_RIG_VENDOR, .sar = true,
 					   .flags = GSI_REGISTER_RESPONDER,
 					   .methods = { MMTHD_GET, MMTHD_SEND });
@@ -205,7 +206,7 @@ static void try_offence(struct scene *scene, enum state state, const struct offe
 
 static void each_offence_earns_its_status(struct kunit *test)
 {
-	struct scene *scene = scene_create(test, 1);
+	struct scene *scene = scene_create(test, 1, NULL);
 	atomic_t *statuses = scene->consumer->statuses;
 	const struct offence *offence;
 	int refused = 0, broken = 0, state;
@@ -222,7 +223,7 @@ static void each_offence_earns_its_status(struct kunit *test)
 
 static void one_tid_from_two_peers(struct kunit *test)
 {
-	struct scene *scene = scene_create(test, 1);
+	struct scene *scene = scene_create(test, 1, NULL);
 	const struct iba_rig_message *message;
 	u32 segment, lid;
 
@@ -244,7 +245,7 @@ static void one_tid_from_two_peers(struct kunit *test)
 static void announced_length_is_not_believed(struct kunit *test)
 {
 	static const u32 lies[] = { 0, 1, FULL, 3 * FULL, U32_MAX };
-	struct scene *scene = scene_create(test, 1);
+	struct scene *scene = scene_create(test, 1, NULL);
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(lies); i++) {
@@ -258,11 +259,35 @@ static void announced_length_is_not_believed(struct kunit *test)
 	}
 }
 
+/* Only Omni-Path lets a packet end before its MAD does. */
+static void a_segment_must_have_all_its_payload(struct kunit *test)
+{
+	static const struct iba_softhca_node_config node = { .link = IBA_SOFTHCA_OPA };
+	static const u32 last_payloads[] = { 0, 100 };
+	struct scene *scene = scene_create(test, 1, &node);
+	struct stranger *stranger = &scene->stranger;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(last_payloads); i++) {
+		scene_enter(scene, IDLE);
+		scene_segment(scene, PEER, 1, 0);
+		stranger_segment(stranger, 2, last_payloads[i]);
+		stranger->packet.wire.len = RMPP_GS_HDRSIZE + (last_payloads[i] ?: FULL) - 1;
+		KUNIT_ASSERT_EQ(test, stranger_send(stranger), 1);
+		KUNIT_EXPECT_EQ(test, stranger->reply.rmpp_hdr.rmpp_type, RMPP_TYPE_ABORT);
+		KUNIT_EXPECT_EQ(test, stranger->reply.rmpp_hdr.rmpp_status,
+				RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN);
+		KUNIT_EXPECT_FALSE(test, scene_has_transfer(scene));
+	}
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(stranger->rig, "drop_short"), i);
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(stranger->rig, "delivered"), 0);
+}
+
 /* Each packet comes to node 0 as if from node 1, and then the two are left to themselves. */
 static void two_hosts_never_loop(struct kunit *test)
 {
 	static const u8 methods[] = { MMTHD_GET, MMTHD_SET, MMTHD_SEND, MMTHD_GET_RESP };
-	struct scene *scene = scene_create(test, 2);
+	struct scene *scene = scene_create(test, 2, NULL);
 	struct iba_rig *rig = scene->stranger.rig;
 	struct iba_softhca_counters before, after;
 	const struct offence *offence;
@@ -299,6 +324,7 @@ static struct kunit_case protocol_cases[] = {
 	KUNIT_CASE_SLOW(each_offence_earns_its_status),
 	KUNIT_CASE(one_tid_from_two_peers),
 	KUNIT_CASE(announced_length_is_not_believed),
+	KUNIT_CASE(a_segment_must_have_all_its_payload),
 	KUNIT_CASE(two_hosts_never_loop),
 	{}
 };

@@ -37,7 +37,7 @@ mutation "lock: a keyed event's callback lacks its owner's" complib wheel/keyed.
 
 mutation "bound: one segment past the window is taken" rmpp_fuzz gsi/rmpp_rx.c \
 	's/segment > rx->window_last)/segment > rx->window_last + 1)/'
-mutation "bound: a segment may be shorter than it says" opa gsi/transfer_rx.c \
+mutation "bound: a segment may be shorter than it says" protocol gsi/transfer_rx.c \
 	's/arrival->length < RMPP_GS_HDRSIZE + payload/false/'
 mutation "bound: a last segment may lack its class header" coalesce gsi/coalesce.c \
 	's/last_share < class_header/false/'

@@ -44,6 +44,13 @@ static void iba_wheel_program(struct iba_wheel *wheel, u64 wakeup, u64 not_befor
 		      HRTIMER_MODE_ABS_SOFT);
 }
 
+static bool iba_wheel_remove(struct iba_wheel *wheel, struct iba_timer *timer)
+{
+	lockdep_assert_held(&wheel->lock);
+
+	return iba_slots_remove(&wheel->slots, timer);
+}
+
 static void iba_wheel_callback_returned(struct iba_wheel *wheel)
 {
 	lockdep_assert_held(&wheel->lock);
@@ -51,7 +58,7 @@ static void iba_wheel_callback_returned(struct iba_wheel *wheel)
 	wheel->fired++;
 	if (wheel->cancel_running) {
 		/* The waiter keeps the timer alive. Undo a re-arm before it can fire. */
-		iba_slots_remove(&wheel->slots, wheel->running);
+		iba_wheel_remove(wheel, wheel->running);
 		wheel->cancel_running = false;
 		wake_up_all(&wheel->callback_done);
 	}
@@ -206,7 +213,7 @@ bool iba_timer_cancel(struct iba_timer *timer)
 
 	/* The hrtimer stays: one needless run is cheaper than moving it each time. */
 	spin_lock_irqsave(&wheel->lock, flags);
-	pending = iba_slots_remove(&wheel->slots, timer);
+	pending = iba_wheel_remove(wheel, timer);
 	spin_unlock_irqrestore(&wheel->lock, flags);
 	return pending;
 }
@@ -231,7 +238,7 @@ bool iba_timer_cancel_sync(struct iba_timer *timer)
 	might_sleep();
 
 	spin_lock_irq(&wheel->lock);
-	pending = iba_slots_remove(&wheel->slots, timer);
+	pending = iba_wheel_remove(wheel, timer);
 	if (wheel->running == timer) {
 		wheel->cancel_running = true;
 		fired = wheel->fired;
