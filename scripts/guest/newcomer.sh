@@ -30,9 +30,11 @@ same() {
 }
 
 # Every file, but for logs, the package manager's records and what the steps make in /root.
+# Removing a kernel makes the /initrd.img links that INITRD=No left out.
 files() {
 	find / -xdev \( -path /root -o -path /var/log -o -path /var/cache -o -path /var/lib/apt \
-		-o -path /var/lib/dpkg -o -path '/var/lib/dkms/mok.*' \) -prune -o -print | sort
+		-o -path /var/lib/dpkg -o -path '/var/lib/dkms/mok.*' -o -path '/initrd.img*' \) \
+		-prune -o -print | sort
 }
 
 start_fabric() {
