@@ -33,6 +33,8 @@ TIMEOUT=$((seconds + 3 * TIMEOUT))
 # With fewer receive buffers a port is plugged in sooner, and overrun more often.
 # Booting under KCSAN would take minutes, so the guest turns it on.
 BOOT_ARGS="ib_core.recv_queue_size=128 kcsan.early_enable=0 ${BOOT_ARGS-}"
+# insmod waits uninterruptibly for each case, which KUnit allows 300 s.
+BOOT_ARGS="sysctl.kernel.hung_task_timeout_secs=300 $BOOT_ARGS"
 job=$TOP/scripts/guest/torture.sh
 
 new_run
