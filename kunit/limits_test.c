@@ -52,6 +52,7 @@ MODULE_PARM_DESC(full, "Push the default limits to ten times their values");
  * @packets: sent so far
  * @serial: for new LIDs and TIDs
  * @round_bytes: memory that each round may add, for what the victim itself has asked for
+ * @ceiling: for memory that has no steady level, the most that it may reach
  * @log_lines: those that every 10 s may add
  */
 struct siege {
@@ -69,6 +70,7 @@ struct siege {
 	u64 packets;
 	u32 serial;
 	long round_bytes;
+	long ceiling;
 	unsigned int log_lines;
 };
 
@@ -216,7 +218,8 @@ static void siege_run(struct siege *s, unsigned int rounds, void (*round)(struct
 	KUNIT_EXPECT_LT(test, s->longest_ms, LONGEST_QUERY_MS);
 	KUNIT_EXPECT_LE(test, lines, s->log_lines * (1 + (jiffies - start) / (10 * HZ)));
 	if (!IS_ENABLED(CONFIG_KASAN))
-		KUNIT_EXPECT_LE(test, peak - level, MEMORY_SLACK + rounds * s->round_bytes);
+		KUNIT_EXPECT_LE(test, peak,
+				(s->ceiling ?: level) + MEMORY_SLACK + rounds * s->round_bytes);
 }
 
 static void flood(struct siege *s)
@@ -288,6 +291,8 @@ static void many_unfinished_transfers(struct kunit *test)
 	struct siege *s = siege_of(test);
 
 	s->limit = limit_of(test, "max_recv_bytes", "128K");
+	/* Unfinished messages take up to half. Those given up wait for a worker in the rest. */
+	s->ceiling = s->limit;
 	siege_run(s, ROUNDS, unfinished_round);
 	KUNIT_EXPECT_GT(test, iba_rig_counted(s->rig, "drop_max_recv_bytes"), 0);
 }
@@ -485,8 +490,10 @@ static void growing_round(struct siege *s)
 		iba_gsi_dgrm_pool_grow(pool, step);
 		iba_gsi_dgrm_pool_grow_as_needed(pool, U32_MAX, U32_MAX, step);
 	}
+	/* The worker adds the rest. An element takes less than 256 bytes beside its buffer. */
+	KUNIT_EXPECT_TRUE(s->test,
+			  iba_test_wait(iba_gsi_dgrm_pool_total(pool) >= s->limit / (size + 256)));
 	KUNIT_EXPECT_LE(s->test, (u64)iba_gsi_dgrm_pool_total(pool) * size, s->limit);
-	KUNIT_EXPECT_GE(s->test, (u64)iba_gsi_dgrm_pool_total(pool) * size, s->limit / 2);
 }
 
 static void pool_grows_without_end(struct kunit *test)
