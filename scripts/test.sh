@@ -21,11 +21,9 @@ run_fitting() {
 	if kernel_has KUNIT; then run_kunit "$1"; else run_system "$1"; fi
 }
 
-# run_flow KERNEL: in a guest of its own. Short of CPU, it spends all that it has on dead peers.
+# run_flow KERNEL: in a guest of its own, since it fails when short of CPU.
 run_flow() {
-	prepare_suites "$1" flow_test
-	say "running flow_test on $1"
-	run_guest flow flow_test
+	FILTER=flow run_kunit "$1" flow
 }
 
 IFS=', ' read -ra kernels <<<"${KERNEL-}"
