@@ -11,6 +11,9 @@
 /* Turns in one hold of the lock, which may be in a consumer's interrupt handler. */
 #define TURNS_PER_RUN	32
 #define STARVED_US	(10 * USEC_PER_MSEC)
+/* After a slice of time spent on sending to suspects, their lane rests for a multiple of it. */
+#define SLICE_US	USEC_PER_MSEC
+#define REST_FACTOR	15
 
 /**
  * struct lane_rules - when a lane may send a request
@@ -189,27 +192,66 @@ static bool lane_find_listener(struct iba_port *port, enum iba_lane lane)
 	return false;
 }
 
+static bool lane_waits(const struct iba_sched *sched, enum iba_lane lane)
+{
+	return !list_empty(&sched->lanes[lane].peers) &&
+	       sched->lanes[lane].count < lane_rules[lane].places;
+}
+
+static bool serve_lane(struct iba_port *port, enum iba_lane lane)
+{
+	struct list_head *peers = &port->sched.lanes[lane].peers;
+	struct iba_peer *peer;
+
+	if (!lane_find_listener(port, lane))
+		return false;
+	peer = list_first_entry(peers, struct iba_peer, lane_node);
+	list_move_tail(&peer->lane_node, peers);
+	serve(peer, IBA_GATE_REQUEST);
+	return true;
+}
+
+/*
+ * Answers pace the other lanes, so a busy host slows them by itself. This one is
+ * paced by timers, and would take all the time of a host too slow to keep up.
+ */
+static bool serve_suspects(struct iba_port *port)
+{
+	struct iba_sched *sched = &port->sched;
+	u64 start, end;
+	bool served;
+
+	if (iba_port_now(port) < sched->rest_until) {
+		iba_alarm_by(&sched->alarm, sched->rest_until);
+		return false;
+	}
+	if (sched->lanes[IBA_LANE_SUSPECT].starved)
+		return false;
+
+	start = iba_wheel_now();
+	served = serve_lane(port, IBA_LANE_SUSPECT);
+	end = iba_wheel_now();
+	sched->spent_us += end - start;
+	if (sched->spent_us >= SLICE_US) {
+		/* The bound is for a virtual CPU that was stopped in between. */
+		sched->rest_until = end + min_t(u64, sched->spent_us * REST_FACTOR, IBA_PROBE_US);
+		sched->spent_us = 0;
+	}
+	return served;
+}
+
 static bool serve_request(struct iba_port *port)
 {
-	struct iba_peer *peer;
 	enum iba_lane lane;
 
 	/* Cancelled listeners and retries are in ib_mad too, and no lane counts them. */
 	if (port->listeners >= IBA_MAX_LISTENERS - 64 || port->posted >= 2 * IBA_SEND_BUDGET)
 		return false;
 
-	for (lane = 0; lane < IBA_LANES; lane++) {
-		struct list_head *peers = &port->sched.lanes[lane].peers;
-
-		if (list_empty(peers) || port->sched.lanes[lane].count >= lane_rules[lane].places ||
-		    !lane_find_listener(port, lane))
-			continue;
-		peer = list_first_entry(peers, struct iba_peer, lane_node);
-		list_move_tail(&peer->lane_node, peers);
-		serve(peer, IBA_GATE_REQUEST);
-		return true;
-	}
-	return false;
+	for (lane = 0; lane < IBA_LANE_SUSPECT; lane++)
+		if (lane_waits(&port->sched, lane) && serve_lane(port, lane))
+			return true;
+	return lane_waits(&port->sched, IBA_LANE_SUSPECT) && serve_suspects(port);
 }
 
 /* Sends until every budget or queue is empty. Requests and the rest alternate. */

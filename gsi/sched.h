@@ -69,8 +69,10 @@ struct iba_source {
  * @lanes.peers: in turn
  * @lanes.count: requests that have a place in the lane
  * @lanes.starved: it found no listener to evict, and waits for @alarm
+ * @spent_us: on sending to suspects, since their lane last rested
+ * @rest_until: when that lane may send again
  * @held: request queues that flow control has parked
- * @alarm: has starved lanes and held queues try again
+ * @alarm: has starved or resting lanes and held queues try again
  * @probe_at: when it next does the latter
  * @work: carries on after a run has used up its time
  */
@@ -82,6 +84,8 @@ struct iba_sched {
 		u32 count;
 		bool starved;
 	} lanes[IBA_LANES];
+	u64 spent_us;
+	u64 rest_until;
 	struct list_head held;
 	struct iba_alarm alarm;
 	u64 probe_at;

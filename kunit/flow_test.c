@@ -363,6 +363,37 @@ static void a_live_peer_beside_many_dead_ones(struct kunit *test)
 	live_beside_dead(test, DEAD_LIDS);
 }
 
+#define SEND_COST_US	500
+
+static enum iba_softhca_verdict send_slowly(void *sent, struct iba_softhca_packet *packet)
+{
+	udelay(SEND_COST_US);
+	atomic_inc(sent);
+	return IBA_SOFTHCA_DROP;
+}
+
+/* At this cost, the rate that the timers allow would keep a CPU busy. */
+static void dead_peers_leave_a_slow_host_its_time(struct kunit *test)
+{
+	const u32 peers = 100, count = 20 * peers;
+	atomic_t *sent = kunit_kzalloc(test, sizeof(*sent), GFP_KERNEL);
+	struct iba_rig *rig = patient_rig_unless_slow(test, 1);
+	struct iba_rig_consumer *client = client_create(rig, peers + count);
+	ktime_t start;
+
+	KUNIT_ASSERT_NOT_NULL(test, sent);
+	post_burst(client, peers, peers, (struct iba_rig_mad){ .dlid = FIRST_DEAD_LID });
+	KUNIT_ASSERT_TRUE(test, iba_test_wait(iba_rig_counted(rig, "requests_overdue") == peers));
+
+	iba_rig_tap(rig, send_slowly, sent);
+	start = ktime_get();
+	post_burst(client, count, peers,
+		   (struct iba_rig_mad){ .dlid = FIRST_DEAD_LID, .tid = peers });
+	KUNIT_ASSERT_TRUE(test, iba_test_wait(atomic_read(sent) >= peers / 2));
+	KUNIT_EXPECT_LT(test, 10 * SEND_COST_US * (s64)atomic_read(sent),
+			ktime_us_delta(ktime_get(), start));
+}
+
 struct turns {
 	atomic_t sent;
 	u32 latecomer_done_at;
@@ -517,6 +548,7 @@ static struct kunit_case flow_cases[] = {
 	KUNIT_CASE_SLOW(two_ends_flood_each_other_by_rmpp),
 	KUNIT_CASE_SLOW(a_live_peer_beside_a_dead_one),
 	KUNIT_CASE_SLOW(a_live_peer_beside_many_dead_ones),
+	KUNIT_CASE(dead_peers_leave_a_slow_host_its_time),
 	KUNIT_CASE(registrations_take_turns),
 	KUNIT_CASE_SLOW(many_peers_answer_one_slow_port),
 	KUNIT_CASE(waiting_sends_are_bounded),
