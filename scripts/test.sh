@@ -12,18 +12,13 @@
 . "$TOP/scripts/lib/faults.sh"
 
 # Several CPUs make UML slow. These are the suites to which they, or a newer ib_mad, matter most.
-SMP_SUITES="deliver eq event fifo keyed pool_random port post query* register rmpp roce"
+SMP_SUITES="deliver eq event fifo flow keyed pool_random port post query* register rmpp roce"
 SMP_SUITES+=" teardown torture wheel"
 
 # run_fitting KERNEL: the tests that it can run.
 run_fitting() {
 	use_kernel "$1"
 	if kernel_has KUNIT; then run_kunit "$1"; else run_system "$1"; fi
-}
-
-# run_flow KERNEL: in a guest of its own, since it fails when short of CPU.
-run_flow() {
-	FILTER=flow run_kunit "$1" flow
 }
 
 IFS=', ' read -ra kernels <<<"${KERNEL-}"
@@ -47,7 +42,6 @@ all)
 		FILTER=${FILTER:-$SMP_SUITES} lane kunit:uml-7.3 &
 		lane kunit:uml-6.12 faults:uml-6.12 system:stock-6.1 system:stock-6.12
 		wait
-		[ -n "${FILTER-}" ] || lane flow:uml-7.3
 	fi
 	;;
 *)

@@ -62,7 +62,6 @@ prepare_suites() {
 	make_modules "$RUN/$KERNEL_NAME/modules" "$extras" "${suites[*]} $libraries"
 }
 
-# run_kunit KERNEL [GUEST_NAME]
 run_kunit() {
 	local names suites
 
@@ -71,7 +70,7 @@ run_kunit() {
 	suites=("${suites[@]/%/_test}")
 	prepare_suites "$1" "${suites[@]}"
 	say "running ${suites[*]} on $1"
-	run_guest "${2:-kunit}" "${suites[@]}"
+	run_guest kunit "${suites[@]}"
 }
 
 run_system() {
