@@ -23,5 +23,6 @@ expect() {
 
 expect_summary() {
 	echo "$PASSED passed, $FAILED failed"
+	[ $((PASSED + FAILED)) != 0 ] || die "nothing was checked${FILTER:+: no name matches $FILTER}"
 	[ $FAILED = 0 ]
 }
