@@ -39,8 +39,11 @@ all)
 	if [ ${#kernels[@]} != 0 ]; then
 		lane "${kernels[@]/#/fitting:}"
 	else
-		FILTER=${FILTER:-$SMP_SUITES} lane kunit:uml-7.3 &
-		lane kunit:uml-6.12 faults:uml-6.12 system:stock-6.1 system:stock-6.12
+		{
+			FILTER=${FILTER:-$SMP_SUITES} lane kunit:uml-7.3
+			lane system:stock-6.12
+		} &
+		lane kunit:uml-6.12 faults:uml-6.12 system:stock-6.1
 		wait
 	fi
 	;;
