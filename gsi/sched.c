@@ -14,24 +14,30 @@
 /* After a slice of time spent on sending to suspects, their lane rests for a multiple of it. */
 #define SLICE_US	USEC_PER_MSEC
 #define REST_FACTOR	15
+/* A wait for our own receive queue. It goes in steps, so that a stopped CPU uses up only one. */
+#define DOUBT_STEPS	5
+#define DOUBT_STEP_US	(10 * USEC_PER_MSEC)
 
 /**
  * struct lane_rules - when a lane may send a request
  * @places: its bound. Together they stay well inside ib_mad's 512 receive buffers.
+ * @ahead: it waits while this many have left the port after the latest that was
+ *	answered. Overdue ones have no place, yet their answers may be in those buffers.
  * @listeners: with this many on the port, it must evict an overdue one first
  * @victim_us: which must have waited this long, so that slow peers get their chance
  */
 struct lane_rules {
 	u32 places;
+	u32 ahead;
 	u32 listeners;
 	u32 victim_us;
 };
 
 static const struct lane_rules lane_rules[IBA_LANES] = {
-	[IBA_LANE_SPARSE]	= { 64, 896, 0 },
-	[IBA_LANE_LIVE]		= { 128, 896, 50 * USEC_PER_MSEC },
-	[IBA_LANE_NEW]		= { 96, 896, 50 * USEC_PER_MSEC },
-	[IBA_LANE_SUSPECT]	= { 32, 512, USEC_PER_SEC },
+	[IBA_LANE_SPARSE]	= { 64, 448, 896, 0 },
+	[IBA_LANE_LIVE]		= { 128, 416, 896, 50 * USEC_PER_MSEC },
+	[IBA_LANE_NEW]		= { 96, 384, 896, 50 * USEC_PER_MSEC },
+	[IBA_LANE_SUSPECT]	= { 32, 320, 512, USEC_PER_SEC },
 };
 
 static bool gate_ready(const struct iba_peer *peer, enum iba_gate gate)
@@ -192,6 +198,43 @@ static bool lane_find_listener(struct iba_port *port, enum iba_lane lane)
 	return false;
 }
 
+/* The request @seq is answered, so no earlier answer still waits in our receive queue. */
+void iba_sched_pass(struct iba_sched *sched, u32 seq)
+{
+	if (sched->seq - seq >= sched->seq - sched->passed)
+		return;
+	sched->passed = seq;
+	sched->doubt.steps = 0;
+}
+
+/* Dead peers look just like a pause of our own port, so the wait has an end. */
+static bool lane_is_ahead(struct iba_port *port, enum iba_lane lane)
+{
+	struct iba_sched *sched = &port->sched;
+
+	if (likely(sched->seq - sched->passed < lane_rules[lane].ahead))
+		return false;
+	if (!sched->doubt.steps) {
+		sched->doubt.steps = DOUBT_STEPS;
+		sched->doubt.seq = sched->seq;
+		sched->doubt.step_at = iba_port_now(port) + DOUBT_STEP_US;
+		iba_alarm_by(&sched->alarm, sched->doubt.step_at);
+	}
+	return true;
+}
+
+static void doubt_step(struct iba_sched *sched, u64 now)
+{
+	if (now >= sched->doubt.step_at) {
+		sched->doubt.step_at = now + DOUBT_STEP_US;
+		sched->doubt.steps--;
+	}
+	if (sched->doubt.steps)
+		iba_alarm_by(&sched->alarm, sched->doubt.step_at);
+	else
+		iba_sched_pass(sched, sched->doubt.seq);
+}
+
 static bool lane_waits(const struct iba_sched *sched, enum iba_lane lane)
 {
 	return !list_empty(&sched->lanes[lane].peers) &&
@@ -203,7 +246,7 @@ static bool serve_lane(struct iba_port *port, enum iba_lane lane)
 	struct list_head *peers = &port->sched.lanes[lane].peers;
 	struct iba_peer *peer;
 
-	if (!lane_find_listener(port, lane))
+	if (lane_is_ahead(port, lane) || !lane_find_listener(port, lane))
 		return false;
 	peer = list_first_entry(peers, struct iba_peer, lane_node);
 	list_move_tail(&peer->lane_node, peers);
@@ -288,6 +331,8 @@ static void sched_alarm(struct iba_alarm *alarm, u64 now)
 
 	for (lane = 0; lane < IBA_LANES; lane++)
 		sched->lanes[lane].starved = false;
+	if (sched->doubt.steps)
+		doubt_step(sched, now);
 	if (now >= sched->probe_at)
 		iba_sched_resume_all(&sched->held);
 	else

@@ -69,10 +69,16 @@ struct iba_source {
  * @lanes.peers: in turn
  * @lanes.count: requests that have a place in the lane
  * @lanes.starved: it found no listener to evict, and waits for @alarm
+ * @seq: counts the requests that have left
+ * @passed: the latest of them that was answered, or waited for in vain
+ * @doubt: a wait for any answer, by lanes that are too far ahead of @passed
+ * @doubt.steps: those that remain, or 0 if no lane waits
+ * @doubt.seq: @seq when it began
+ * @doubt.step_at: the end of this step
  * @spent_us: on sending to suspects, since their lane last rested
  * @rest_until: when that lane may send again
  * @held: request queues that flow control has parked
- * @alarm: has starved or resting lanes and held queues try again
+ * @alarm: has lanes that wait and held queues try again
  * @probe_at: when it next does the latter
  * @work: carries on after a run has used up its time
  */
@@ -84,6 +90,13 @@ struct iba_sched {
 		u32 count;
 		bool starved;
 	} lanes[IBA_LANES];
+	u32 seq;
+	u32 passed;
+	struct {
+		u32 steps;
+		u32 seq;
+		u64 step_at;
+	} doubt;
 	u64 spent_us;
 	u64 rest_until;
 	struct list_head held;
@@ -99,6 +112,7 @@ void iba_sched_init(struct iba_port *port);
 void iba_sched_exit(struct iba_port *port);
 void iba_sched_pump(struct iba_port *port);
 void iba_sched_peer_changed(struct iba_peer *peer);
+void iba_sched_pass(struct iba_sched *sched, u32 seq);
 
 void iba_source_init(struct iba_source *source, struct iba_peer *peer,
 		     const struct iba_source_ops *ops);

@@ -133,6 +133,7 @@ void iba_xact_leave(struct iba_xact *xact, struct iba_head *head, u32 length)
 
 	xact_set_state(xact, IBA_XACT_WINDOW, iba_peer_lane(peer));
 	xact->seq = ++flow->seq;
+	xact->port_seq = ++port->sched.seq;
 	flow->left_at = xact->since;
 	iba_peer_expect(peer);
 }
@@ -145,6 +146,7 @@ static void xact_note_life(struct iba_xact *xact)
 	peer->answers = true;
 	peer->misses = 0;
 	xact->flow->answered_at = iba_port_now(peer->port);
+	iba_sched_pass(&peer->port->sched, xact->port_seq);
 	/* That may change its lane, and nothing else need follow. */
 	iba_sched_peer_changed(peer);
 }

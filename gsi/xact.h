@@ -42,6 +42,7 @@ typedef void iba_xact_end_fn(struct iba_xact *xact, int err, IBT_DGRM_ELEMENT *r
  * @patience_us: after how long without progress the owner wants @alarm to run
  * @id: the low half of the wire TID
  * @seq: the flow's, when it last left
+ * @port_seq: the scheduler's, likewise
  * @result: how it ended
  * @state: an &enum iba_xact_state
  * @lane: where it has a place, or IBA_LANE_NONE
@@ -63,6 +64,7 @@ struct iba_xact {
 	u32 patience_us;
 	u32 id;
 	u32 seq;
+	u32 port_seq;
 	int result;
 	u8 state;
 	u8 lane;

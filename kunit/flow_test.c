@@ -455,6 +455,38 @@ static void many_peers_answer_one_slow_port(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, iba_wire_counters(rig).overruns, 0);
 }
 
+/* The answers wait in our own queue for so long that their requests become overdue. */
+static void many_peers_answer_a_port_that_pauses(struct kunit *test)
+{
+	const u32 count = 2000, peers = 200;
+	struct iba_rig *rig = patient_rig_unless_slow(test, 1);
+	struct iba_rig_consumer *client = client_create(rig, peers + count);
+	struct iba_softhca_port *port = iba_rig_port(rig, 0);
+	u64 seen;
+	u32 i;
+
+	iba_rig_tap(rig, answer_all, NULL);
+	/* One at a time, so that each is known for a short round trip. */
+	for (i = 0; i < peers; i++) {
+		post_burst(client, 1, 1,
+			   (struct iba_rig_mad){ .dlid = IBA_RIG_FAR_LID + i, .tid = i });
+		IBA_ASSERT_COUNT(test, &client->log.count, i + 1);
+	}
+
+	iba_softhca_stall(port, true);
+	post_burst(client, count, peers,
+		   (struct iba_rig_mad){ .dlid = IBA_RIG_FAR_LID, .tid = peers });
+	do {
+		seen = arrivals(port);
+		usleep_range(10 * USEC_PER_MSEC, 11 * USEC_PER_MSEC);
+	} while (arrivals(port) != seen && !iba_wire_counters(rig).overruns);
+	iba_softhca_stall(port, false);
+
+	KUNIT_EXPECT_GT(test, iba_rig_counted(rig, "requests_overdue"), 0);
+	KUNIT_ASSERT_EQ(test, iba_wire_counters(rig).overruns, 0);
+	expect_all_answered(client, peers + count, 0);
+}
+
 struct postponed {
 	atomic_t count;
 	struct iba_rig_response responses[WAITING_SENDS + 200];
@@ -551,6 +583,7 @@ static struct kunit_case flow_cases[] = {
 	KUNIT_CASE(dead_peers_leave_a_slow_host_its_time),
 	KUNIT_CASE(registrations_take_turns),
 	KUNIT_CASE_SLOW(many_peers_answer_one_slow_port),
+	KUNIT_CASE_SLOW(many_peers_answer_a_port_that_pauses),
 	KUNIT_CASE(waiting_sends_are_bounded),
 	KUNIT_CASE(responses_and_acks_pass_waiting_requests),
 	KUNIT_CASE(requests_wait_at_max_recv_bytes),
