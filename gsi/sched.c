@@ -198,7 +198,7 @@ static bool lane_find_listener(struct iba_port *port, enum iba_lane lane)
 	return false;
 }
 
-/* The request @seq is answered, so no earlier answer still waits in our receive queue. */
+/* The request @seq is answered or given up, so no earlier answer is expected in our queue. */
 void iba_sched_pass(struct iba_sched *sched, u32 seq)
 {
 	if (sched->seq - seq >= sched->seq - sched->passed)
