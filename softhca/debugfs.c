@@ -133,6 +133,45 @@ static int recv_cost_set(void *port, u64 value)
 }
 DEFINE_DEBUGFS_ATTRIBUTE(recv_cost_fops, recv_cost_get, recv_cost_set, "%llu\n");
 
+static int ah_cost_get(void *data, u64 *value)
+{
+	struct iba_softhca_port *port = data;
+
+	*value = READ_ONCE(port->ah_cost_ms);
+	return 0;
+}
+
+static int ah_cost_set(void *port, u64 value)
+{
+	if (value > U32_MAX)
+		return -EINVAL;
+	iba_softhca_set_ah_cost(port, value);
+	return 0;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(ah_cost_fops, ah_cost_get, ah_cost_set, "%llu\n");
+
+static int refuse_qps_get(void *data, u64 *value)
+{
+	struct iba_softhca_port *port = data;
+
+	spin_lock_irq(&port->fabric->lock);
+	*value = !!port->failures[IBA_SOFTHCA_CREATE_QP].count;
+	spin_unlock_irq(&port->fabric->lock);
+	return 0;
+}
+
+static int refuse_qps_set(void *port, u64 value)
+{
+	return iba_softhca_fail(port, IBA_SOFTHCA_CREATE_QP, 0, value ? U32_MAX : 0);
+}
+DEFINE_DEBUGFS_ATTRIBUTE(refuse_qps_fops, refuse_qps_get, refuse_qps_set, "%llu\n");
+
+static int break_qp_set(void *port, u64 value)
+{
+	return value > IB_QPN_MASK ? -EINVAL : iba_softhca_break_qp(port, value);
+}
+DEFINE_DEBUGFS_ATTRIBUTE(break_qp_fops, NULL, break_qp_set, "%llu\n");
+
 static void counters_print(struct seq_file *m, const struct iba_softhca_counters *counters)
 {
 	seq_printf(m, "sent %llu\n", counters->sent);
@@ -144,6 +183,7 @@ static void counters_print(struct seq_file *m, const struct iba_softhca_counters
 	seq_printf(m, "rejected %llu\n", counters->rejected);
 	seq_printf(m, "failed_verbs %llu\n", counters->failed_verbs);
 	seq_printf(m, "address_handles %llu\n", counters->address_handles);
+	seq_printf(m, "queue_pairs %llu\n", counters->queue_pairs);
 }
 
 static int fabric_counters_show(struct seq_file *m, void *unused)
@@ -185,6 +225,9 @@ static void node_debugfs_add(struct softhca_node *node)
 
 		debugfs_create_file_unsafe("link", 0600, port_dir, port, &link_fops);
 		debugfs_create_file_unsafe("recv_cost_ns", 0600, port_dir, port, &recv_cost_fops);
+		debugfs_create_file_unsafe("ah_cost_ms", 0600, port_dir, port, &ah_cost_fops);
+		debugfs_create_file_unsafe("refuse_qps", 0600, port_dir, port, &refuse_qps_fops);
+		debugfs_create_file_unsafe("break_qp", 0200, port_dir, port, &break_qp_fops);
 		debugfs_create_file("counters", 0400, port_dir, port, &port_counters_fops);
 	}
 }

@@ -131,6 +131,7 @@ static int softhca_node_add(struct iba_softhca_fabric *fabric,
 		port->fabric = fabric;
 		port->node = node;
 		port->num = i + 1;
+		INIT_LIST_HEAD(&port->qps);
 		softhca_end_reset(&port->end, node->opa);
 		softhca_end_reset(&port->switch_end, node->opa);
 		hrtimer_setup(&port->recv_timer, softhca_recv_timer, CLOCK_MONOTONIC,
@@ -297,6 +298,7 @@ void iba_softhca_fabric_counters(struct iba_softhca_fabric *fabric,
 		counters->rejected += port->rejected;
 		counters->failed_verbs += port->failed_verbs;
 		counters->address_handles += port->address_handles;
+		counters->queue_pairs += port->queue_pairs;
 	}
 	spin_unlock_irqrestore(&fabric->lock, flags);
 }

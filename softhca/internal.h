@@ -12,6 +12,7 @@
 #include <linux/prandom.h>
 #include <linux/spinlock.h>
 #include <linux/timerqueue.h>
+#include <linux/workqueue.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ib_smi.h>
 #include <rdma/ib_verbs.h>
@@ -19,8 +20,11 @@
 #include <iba/softhca.h>
 
 #define SOFTHCA_GIDS		2
-#define SOFTHCA_MAX_WR		8192
+/* The deepest queue of hfi1 and qib, which allow the least. */
+#define SOFTHCA_MAX_WR		16383
 #define SOFTHCA_MAX_SGE		2
+/* The local DMA key. It is not 0, so that a work request which forgets it is refused. */
+#define SOFTHCA_LKEY		0x100
 /* InfiniBand's unicast LIDs end here, and Omni-Path's extended ones begin. */
 #define SOFTHCA_LID_LIMIT	0xc000
 #define SOFTHCA_LID_PERMISSIVE	0xffff
@@ -57,12 +61,13 @@ struct softhca_node {
 struct iba_softhca_port {
 	struct iba_softhca_fabric *fabric;
 	struct softhca_node *node;
-	struct softhca_qp *qp[2];
+	struct list_head qps;
 	u8 num;
 	bool cable_cut;
 	bool unmanaged;			/* becomes active without a subnet manager */
 	bool stalled;
 	u32 recv_cost_ns;
+	u32 ah_cost_ms;
 	struct softhca_end end;
 	struct softhca_end switch_end;
 	struct softhca_failure failures[IBA_SOFTHCA_VERBS];
@@ -99,6 +104,7 @@ struct iba_softhca_fabric {
 	struct rnd_state random;
 	struct timerqueue_head delayed;
 	unsigned int ndelayed;
+	u32 ud_qps_made;
 	struct hrtimer delay_timer;
 	struct softhca_switch sw;
 };
@@ -116,18 +122,49 @@ struct softhca_ah {
 	struct ib_ah ibah;
 	struct iba_softhca_port *port;
 	struct rdma_ah_attr attr;
+	u32 sends;			/* those of UD queue pairs that still need it */
 };
 
 struct softhca_cq {
 	struct ib_cq ibcq;
 	struct iba_softhca_fabric *fabric;
-	struct ib_wc *ring;
+	struct softhca_cqe *ring;
 	u32 first;
 	u32 count;
 	bool armed;
+	bool overrun;
 };
 
-/* A receive buffer and, while a slow port has yet to report it, its completion. */
+/**
+ * struct softhca_queue - what a send queue and a receive queue have in common
+ * @cq: where its completions go
+ * @depth: the most work requests that it holds
+ * @max_sge: the most buffers that one of them has
+ * @mask: turns a counter into an index of its ring
+ * @polled: the work requests that the consumer knows to be over
+ * @reported: those that are over and no longer held back
+ * @posted: all that it has taken
+ *
+ * The counters run freely: @polled <= @reported <= @posted.
+ */
+struct softhca_queue {
+	struct ib_cq *cq;
+	u32 depth;
+	u32 max_sge;
+	u32 mask;
+	u32 polled;
+	u32 reported;
+	u32 posted;
+};
+
+struct softhca_send {
+	u64 wr_id;
+	struct softhca_ah *ah;		/* NULL once it may be destroyed */
+	enum ib_wc_status status;
+	bool signalled;
+};
+
+/* A receive buffer and its completion, which is a flush until a packet arrives. */
 struct softhca_recv {
 	void *buffer;
 	u32 size;
@@ -135,18 +172,48 @@ struct softhca_recv {
 	struct ib_wc wc;
 };
 
-/* The receive ring's counters run freely: @reported <= @filled <= @posted. */
 struct softhca_qp {
 	struct ib_qp ibqp;
+	struct iba_softhca_fabric *fabric;
 	struct iba_softhca_port *port;
+	struct list_head port_entry;
+	struct work_struct fatal_work;
 	enum ib_qp_state state;
-	u32 sends_free;
-	struct softhca_recv *ring;
-	u32 ring_size;
-	u32 reported;
-	u32 filled;
-	u32 posted;
+	u32 qkey;
+	u16 pkey_index;
+	bool signal_all;
+	struct softhca_queue sq;
+	struct softhca_send *sends;
+	struct softhca_queue rq;
+	struct softhca_recv *recvs;
+	u32 filled;			/* buffers used up: from rq.reported to rq.posted */
 };
+
+static inline struct softhca_ah *softhca_ah_of(struct ib_ah *ibah)
+{
+	return container_of(ibah, struct softhca_ah, ibah);
+}
+
+static inline struct softhca_qp *softhca_qp_of(struct ib_qp *ibqp)
+{
+	return container_of(ibqp, struct softhca_qp, ibqp);
+}
+
+static inline bool softhca_qp_is_ud(const struct softhca_qp *qp)
+{
+	return qp->ibqp.qp_type == IB_QPT_UD;
+}
+
+static inline bool softhca_queue_full(const struct softhca_queue *queue)
+{
+	return queue->posted - queue->polled == queue->depth;
+}
+
+/* The device has no DMA parent, so ib_core leaves kernel addresses in a work request. */
+static inline void *softhca_sge_address(const struct ib_sge *sge)
+{
+	return (void *)(uintptr_t)sge->addr;
+}
 
 static inline struct softhca_node *softhca_node_of(struct ib_device *ibdev)
 {
@@ -179,6 +246,11 @@ static inline u64 softhca_switch_guid(const struct iba_softhca_fabric *fabric)
 	return 0x0200000200000000ULL | fabric->id;
 }
 
+/* cq.c; the calls need the fabric's lock */
+extern const struct ib_device_ops softhca_cq_ops;
+void softhca_cq_push(struct softhca_queue *queue, const struct ib_wc *wc);
+void softhca_cq_purge(const struct softhca_queue *queue);
+
 /* debugfs.c */
 void softhca_debugfs_init(void);
 void softhca_debugfs_exit(void);
@@ -195,11 +267,24 @@ void softhca_port_set_state(struct iba_softhca_port *port, enum ib_port_state st
 void softhca_port_update_link(struct iba_softhca_port *port);
 bool softhca_port_verb_fails(struct iba_softhca_port *port, enum iba_softhca_verb verb);
 
-/* queue.c; the calls on a port need the fabric's lock */
-extern const struct ib_device_ops softhca_queue_ops;
+/* qp.c; the calls need the fabric's lock */
+extern const struct ib_device_ops softhca_qp_ops;
+struct softhca_qp *softhca_qp_find(struct iba_softhca_port *port, u32 qpn);
+void softhca_qp_break(struct softhca_qp *qp);
+
+/* recv.c; all but the first two need the fabric's lock */
+int softhca_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		      const struct ib_recv_wr **bad_wr);
+enum hrtimer_restart softhca_recv_timer(struct hrtimer *timer);
+void softhca_recv_flush(struct softhca_qp *qp);
 int softhca_port_find_pkey(const struct iba_softhca_port *port, u16 pkey);
 int softhca_port_receive(struct iba_softhca_port *port, const struct iba_softhca_packet *packet);
-enum hrtimer_restart softhca_recv_timer(struct hrtimer *timer);
+
+/* send.c; all but the first need the fabric's lock */
+int softhca_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		      const struct ib_send_wr **bad_wr);
+void softhca_send_release(struct softhca_qp *qp, u32 end);
+void softhca_send_report(struct softhca_qp *qp);
 
 /* sma.c; all but softhca_process_mad() need the fabric's lock */
 int softhca_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const struct ib_wc *wc,

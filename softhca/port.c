@@ -120,7 +120,8 @@ bool softhca_port_verb_fails(struct iba_softhca_port *port, enum iba_softhca_ver
 		failure->skip--;
 		return false;
 	}
-	failure->count--;
+	if (failure->count != U32_MAX)
+		failure->count--;
 	port->counters.failed_verbs++;
 	return true;
 }
@@ -130,7 +131,7 @@ bool softhca_port_verb_fails(struct iba_softhca_port *port, enum iba_softhca_ver
  * @port: the port
  * @verb: the verb
  * @skip: how many calls succeed first
- * @count: how many calls then fail; 0 mends the verb
+ * @count: how many calls then fail; 0 mends the verb, and %U32_MAX is for good
  *
  * Calls from every user of the port count, the kernel's own among them.
  *

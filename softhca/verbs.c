@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The ib_device of a node: its queries and its address handles. */
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <rdma/opa_addr.h>
 
 #include "internal.h"
 
 #define OPA_SLS		32
-
-static struct softhca_ah *to_ah(struct ib_ah *ibah)
-{
-	return container_of(ibah, struct softhca_ah, ibah);
-}
 
 static int softhca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 				struct ib_udata *udata)
@@ -19,7 +15,7 @@ static int softhca_query_device(struct ib_device *ibdev, struct ib_device_attr *
 		.sys_image_guid = ibdev->node_guid,
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_PORT_ACTIVE_EVENT,
 		.kernel_cap_flags = IBK_LOCAL_DMA_LKEY,
-		.max_qp = 2 * ibdev->phys_port_cnt,
+		.max_qp = IB_QPN_MASK,
 		.max_qp_wr = SOFTHCA_MAX_WR,
 		.max_send_sge = SOFTHCA_MAX_SGE,
 		.max_recv_sge = 1,
@@ -168,9 +164,13 @@ static int softhca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 			     struct ib_udata *udata)
 {
 	struct iba_softhca_port *port = softhca_port_of(ibah->device, init->ah_attr->port_num);
-	struct softhca_ah *ah = to_ah(ibah);
+	struct softhca_ah *ah = softhca_ah_of(ibah);
+	u32 cost_ms = READ_ONCE(port->ah_cost_ms);
 	unsigned long flags;
 	int err = 0;
+
+	if (cost_ms && init->flags & RDMA_CREATE_AH_SLEEPABLE)
+		msleep(cost_ms);
 
 	ah->port = port;
 	ah->attr = *init->ah_attr;
@@ -190,21 +190,47 @@ static int softhca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	return err;
 }
 
+/**
+ * iba_softhca_set_ah_cost() - make a port slow to create address handles
+ * @port: the port
+ * @ms: the time that each takes; 0 for none
+ *
+ * Only a call that is allowed to sleep takes this time, as when RoCE resolves
+ * a neighbour. Calls do not wait for each other.
+ *
+ * Context: Any context.
+ */
+void iba_softhca_set_ah_cost(struct iba_softhca_port *port, u32 ms)
+{
+	WRITE_ONCE(port->ah_cost_ms, ms);
+}
+EXPORT_SYMBOL(iba_softhca_set_ah_cost);
+
 static int softhca_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 {
-	*attr = to_ah(ibah)->attr;
+	*attr = softhca_ah_of(ibah)->attr;
 	return 0;
 }
 
+/* rdma_destroy_ah() turns the refusal into a kernel warning, with the culprit's stack. */
 static int softhca_destroy_ah(struct ib_ah *ibah, u32 destroy_flags)
 {
-	struct iba_softhca_port *port = to_ah(ibah)->port;
+	struct softhca_ah *ah = softhca_ah_of(ibah);
+	struct iba_softhca_port *port = ah->port;
 	unsigned long flags;
+	u32 sends;
 
 	spin_lock_irqsave(&port->fabric->lock, flags);
-	port->counters.address_handles--;
+	sends = ah->sends;
+	if (!sends)
+		port->counters.address_handles--;
 	spin_unlock_irqrestore(&port->fabric->lock, flags);
-	return 0;
+	if (!sends)
+		return 0;
+
+	dev_err_ratelimited(&ibah->device->dev,
+			    "cannot destroy an address handle that %u sends still use\n", sends);
+	return -EBUSY;
 }
 
 /* There is nothing to protect, so a protection domain has no state. */
@@ -271,10 +297,12 @@ struct ib_device *softhca_device_register(struct softhca_node *node)
 	ibdev->node_guid = cpu_to_be64(softhca_node_guid(node));
 	ibdev->phys_port_cnt = node->nports;
 	ibdev->num_comp_vectors = 1;
+	ibdev->local_dma_lkey = SOFTHCA_LKEY;
 	snprintf(name, sizeof(name), "softhca%d", node->id);
 	strscpy(ibdev->node_desc, name, sizeof(ibdev->node_desc));
 	ib_set_device_ops(ibdev, &softhca_device_ops);
-	ib_set_device_ops(ibdev, &softhca_queue_ops);
+	ib_set_device_ops(ibdev, &softhca_cq_ops);
+	ib_set_device_ops(ibdev, &softhca_qp_ops);
 
 	err = ib_register_device(ibdev, name, NULL);
 	if (err) {

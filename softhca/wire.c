@@ -187,17 +187,20 @@ static void wire_frame_extended(struct iba_softhca_packet *packet)
 /* Send the first @len bytes of the fabric's frame. */
 void softhca_wire_send(struct softhca_qp *qp, const struct ib_ud_wr *wr, u32 len)
 {
-	const struct rdma_ah_attr *attr = &container_of(wr->ah, struct softhca_ah, ibah)->attr;
+	const struct rdma_ah_attr *attr = &softhca_ah_of(wr->ah)->attr;
 	struct iba_softhca_port *port = qp->port;
 	const struct iba_softhca_port_config *config = &port->end.config;
+	u16 pkey_index = softhca_qp_is_ud(qp) ? qp->pkey_index : wr->pkey_index;
 	struct iba_softhca_packet packet = {
 		.from = port,
 		.slid = config->lid | (rdma_ah_get_path_bits(attr) & softhca_path_mask(port)),
 		.dlid = rdma_ah_get_dlid(attr),
 		.src_qp = qp->ibqp.qp_num,
 		.dest_qp = wr->remote_qpn,
+		/* A Q_Key with the top bit set stands for the queue pair's own. */
+		.qkey = wr->remote_qkey & IB_QP_SET_QKEY ? qp->qkey : wr->remote_qkey,
 		/* No table holds key 0, so a bad index is sent and then refused. */
-		.pkey = wr->pkey_index < IBA_SOFTHCA_PKEYS ? config->pkeys[wr->pkey_index] : 0,
+		.pkey = pkey_index < IBA_SOFTHCA_PKEYS ? config->pkeys[pkey_index] : 0,
 		.sl = rdma_ah_get_sl(attr),
 		.rate = rdma_ah_get_static_rate(attr),
 		.len = len,
@@ -222,15 +225,16 @@ void softhca_wire_send(struct softhca_qp *qp, const struct ib_ud_wr *wr, u32 len
 /**
  * iba_softhca_inject() - put a packet straight into a port
  * @port: the port that receives it
- * @packet: the packet, with any addresses. A zero dlid, pkey, src_qp or dest_qp
- *	stands for the port's LID, 0xffff, 1 and 1.
+ * @packet: the packet, with any addresses. A zero dlid, pkey, qkey, src_qp or
+ *	dest_qp stands for the port's LID, 0xffff, %IB_QP1_QKEY, 1 and 1.
  *
  * No hook or fault sees the packet, but the port checks it like any other.
  *
  * Context: Any context, a hook included.
  * Return: 0; -ENETDOWN if the port is not active; -ENOBUFS on an overrun;
- * -EMSGSIZE if the packet does not fit; -EACCES for a P_Key or a DGID that the
- * port does not have; -ENXIO for a queue pair that it does not have.
+ * -EMSGSIZE if the packet does not fit; -EACCES for a P_Key, Q_Key or DGID
+ * that is refused; -ENXIO for a queue pair that the port does not have, or that
+ * is in no state to receive.
  */
 int iba_softhca_inject(struct iba_softhca_port *port, const struct iba_softhca_packet *packet)
 {
@@ -239,6 +243,7 @@ int iba_softhca_inject(struct iba_softhca_port *port, const struct iba_softhca_p
 	int err = -ENETDOWN;
 
 	copy.pkey = copy.pkey ?: IB_DEFAULT_PKEY_FULL;
+	copy.qkey = copy.qkey ?: IB_QP1_QKEY;
 	copy.src_qp = copy.src_qp ?: 1;
 	copy.dest_qp = copy.dest_qp ?: 1;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * A software fabric for tests: host adapters with QP0 and QP1 behind one
- * switch. Provided by iba_softhca.ko, which needs only ib_core.
+ * A software fabric for tests: host adapters with QP0, QP1 and UD queue pairs
+ * behind one switch. Provided by iba_softhca.ko, which needs only ib_core.
  *
  *	fabric = iba_softhca_create(2, NULL);
  *	iba_softhca_bring_up(fabric);		(LIDs 1 and 2)
@@ -9,8 +9,8 @@
  *	...
  *	iba_softhca_destroy(fabric);
  *
- * Faults, hooks, slow receivers and counters concern QP1 alone, so that a
- * subnet manager keeps the fabric up while they are in use.
+ * Faults, hooks, slow receivers and counters concern every queue pair but QP0,
+ * so that a subnet manager keeps the fabric up while they are in use.
  */
 #ifndef IBA_SOFTHCA_H
 #define IBA_SOFTHCA_H
@@ -101,6 +101,7 @@ struct iba_softhca_faults {
  * @dlid: the destination LID, path bits included
  * @src_qp: the source queue pair
  * @dest_qp: the destination queue pair
+ * @qkey: the Q_Key
  * @pkey: the P_Key itself, not an index
  * @sl: the service level
  * @rate: the static rate of the sender's address handle
@@ -118,6 +119,7 @@ struct iba_softhca_packet {
 	u32 dlid;
 	u32 src_qp;
 	u32 dest_qp;
+	u32 qkey;
 	u16 pkey;
 	u8 sl;
 	u8 rate;
@@ -152,7 +154,7 @@ enum iba_softhca_verdict {
  * answers. The calls of one fabric are serial.
  *
  * Context: Inside the sender's ib_post_send(), with interrupts off. A hook may
- * inject packets and read counters. It must not post a MAD.
+ * inject packets, break queue pairs and read counters. It must not post a MAD.
  * Return: The packet's fate.
  */
 typedef enum iba_softhca_verdict (*iba_softhca_hook_fn)(void *context,
@@ -161,10 +163,12 @@ typedef enum iba_softhca_verdict (*iba_softhca_hook_fn)(void *context,
 /**
  * enum iba_softhca_verb - what iba_softhca_fail() can break
  * @IBA_SOFTHCA_CREATE_AH: creating an address handle gives -ENOMEM
- * @IBA_SOFTHCA_POST_SEND: posting a send on QP1 gives -ENOMEM
- * @IBA_SOFTHCA_SEND_COMPLETION: a send on QP1 is accepted, does not leave, and
- *	completes with %IB_WC_GENERAL_ERR
+ * @IBA_SOFTHCA_POST_SEND: posting a send, except on QP0, gives -ENOMEM
+ * @IBA_SOFTHCA_SEND_COMPLETION: such a send is accepted, does not leave, and
+ *	completes with %IB_WC_GENERAL_ERR. A UD queue pair then enters %IB_QPS_SQE.
  * @IBA_SOFTHCA_QUERY_PORT: ib_query_port() gives -EIO
+ * @IBA_SOFTHCA_CREATE_QP: creating a UD queue pair gives -EOPNOTSUPP. One whose
+ *	attributes name no port counts as port 1's.
  * @IBA_SOFTHCA_VERBS: the number of the above
  */
 enum iba_softhca_verb {
@@ -172,6 +176,7 @@ enum iba_softhca_verb {
 	IBA_SOFTHCA_POST_SEND,
 	IBA_SOFTHCA_SEND_COMPLETION,
 	IBA_SOFTHCA_QUERY_PORT,
+	IBA_SOFTHCA_CREATE_QP,
 	IBA_SOFTHCA_VERBS,
 };
 
@@ -182,11 +187,12 @@ enum iba_softhca_verb {
  * @duplicated: of those, how many a hook or a fault doubled
  * @unroutable: of those, how many found no active port at either end
  * @delivered: packets that the port received into a buffer
- * @overruns: packets that found its receive queue empty
- * @rejected: packets that it refused for their P_Key, GID, QP or length
+ * @overruns: packets that found their receive queue empty
+ * @rejected: packets that it refused for their P_Key, Q_Key, GID, QP or length
  * @failed_verbs: failures that iba_softhca_fail() caused
  * @address_handles: those alive now. ib_sa keeps one for each active port that
  *	it uses.
+ * @queue_pairs: the UD queue pairs alive now
  */
 struct iba_softhca_counters {
 	u64 sent;
@@ -198,6 +204,7 @@ struct iba_softhca_counters {
 	u64 rejected;
 	u64 failed_verbs;
 	u64 address_handles;
+	u64 queue_pairs;
 };
 
 /* These sleep. A port pointer lasts as long as its fabric, plugged in or not. */
@@ -235,16 +242,19 @@ void iba_softhca_set_hook(struct iba_softhca_fabric *fabric, iba_softhca_hook_fn
 /*
  * Any context. A slow or stalled port fills its receive buffers as usual but
  * reports them late, so a burst longer than its receive queue overruns it.
+ * A stalled one also holds back the send completions of its UD queue pairs.
  */
 void iba_softhca_set_recv_cost(struct iba_softhca_port *port, u32 ns_per_packet);
 void iba_softhca_stall(struct iba_softhca_port *port, bool stalled);
 int iba_softhca_fail(struct iba_softhca_port *port, enum iba_softhca_verb verb, u32 skip,
 		     u32 count);
+void iba_softhca_set_ah_cost(struct iba_softhca_port *port, u32 ms);
+int iba_softhca_break_qp(struct iba_softhca_port *port, u32 qpn);
 
 /*
  * Any context. Injection bypasses hook, faults and routing. In @packet a zero
- * dlid, pkey, src_qp or dest_qp stands for the port's LID, 0xffff, 1 and 1.
- * It gives -ENOBUFS on an overrun.
+ * dlid, pkey, qkey, src_qp or dest_qp stands for the port's LID, 0xffff, the
+ * well-known Q_Key, 1 and 1. It gives -ENOBUFS on an overrun.
  */
 int iba_softhca_inject(struct iba_softhca_port *port, const struct iba_softhca_packet *packet);
 void iba_softhca_port_counters(struct iba_softhca_port *port,
