@@ -5,6 +5,7 @@
  */
 #include <linux/module.h>
 #include <rdma/ib_mad.h>
+#include <rdma/ib_pma.h>
 #include <rdma/opa_addr.h>
 
 #include <iba/softhca.h>
@@ -35,7 +36,7 @@ struct end {
 	u8 in[GRH + IBA_SOFTHCA_MTU] __aligned(8);
 };
 
-/* @a has LID 1. @b has LID 2, and so has @c if a case opens it. */
+/* @a has LID 1. @b, and @c if a case opens it, share LID 2 with a performance agent. */
 struct rig {
 	struct iba_softhca_fabric *fabric;
 	struct end a, b, c;
@@ -168,7 +169,10 @@ static void end_aim(struct end *end, u32 dlid, const struct end *peer)
 
 static struct rig *rig_make(struct kunit *test, enum iba_softhca_link link, u8 ports_of_b)
 {
-	const struct iba_softhca_node_config nodes[] = { { link }, { link, ports_of_b } };
+	const struct iba_softhca_node_config nodes[] = {
+		{ .link = link },
+		{ .link = link, .ports = ports_of_b, .pma = true },
+	};
 	struct rig *rig = kunit_kzalloc(test, sizeof(*rig), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, rig);
@@ -301,19 +305,47 @@ static void packet_lands_behind_room_for_a_grh(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, counters_of(b->port).overruns, 1);
 }
 
-static void ib_mad_answers_the_queue_pair_that_asked(struct kunit *test)
+/* Ask the performance agent of @end's peer about one port, and return the MAD status. */
+static u16 ask_pma(struct end *end, u8 method, __be16 attr_id, u8 port_num)
 {
-	const struct ib_mad_hdr get = { IB_MGMT_BASE_VERSION, 0x09, 1, IB_MGMT_METHOD_GET };
-	struct end *a = &rig_ib(test)->a;
-	const struct ib_mad_hdr *answer = (void *)a->in + GRH;
+	const struct ib_pma_mad *answer = (void *)end->in + GRH;
+	const struct ib_pma_mad request = {
+		.mad_hdr = { IB_MGMT_BASE_VERSION, IB_MGMT_CLASS_PERF_MGMT, 1, method },
+		.mad_hdr.attr_id = attr_id,
+		.data[offsetof(struct ib_pma_portcounters, port_select)] = port_num,
+	};
 
-	memcpy(a->out, &get, sizeof(get));
-	a->wr.remote_qpn = 1;
-	post_recvs(a, 1);
-	KUNIT_ASSERT_EQ(test, post_send(a, 0, 0), 0);
-	KUNIT_ASSERT_TRUE(test, iba_test_wait(poll_one(a)));
-	KUNIT_EXPECT_EQ(test, a->wc.src_qp, 1);
-	KUNIT_EXPECT_EQ(test, answer->method, IB_MGMT_METHOD_GET_RESP);
+	memcpy(end->out, &request, sizeof(request));
+	end->wr.remote_qpn = 1;
+	post_recvs(end, 1);
+	KUNIT_ASSERT_EQ(end->test, post_send(end, 0, 0), 0);
+	KUNIT_ASSERT_TRUE(end->test, iba_test_wait(poll_one(end)));
+	KUNIT_EXPECT_EQ(end->test, end->wc.src_qp, 1);
+	KUNIT_EXPECT_EQ(end->test, answer->mad_hdr.method, IB_MGMT_METHOD_GET_RESP);
+	return be16_to_cpu(answer->mad_hdr.status);
+}
+
+static void performance_agent_answers_the_queue_pair_that_asked(struct kunit *test)
+{
+	struct rig *rig = rig_ib(test);
+	struct end *a = &rig->a;
+	const struct ib_pma_mad *answer = (void *)a->in + GRH;
+	const struct ib_class_port_info *info = (void *)answer->data;
+	const struct ib_pma_portcounters *counters = (void *)answer->data;
+
+	KUNIT_EXPECT_EQ(test, ask_pma(a, IB_MGMT_METHOD_GET, IB_PMA_CLASS_PORT_INFO, 0), 0);
+	KUNIT_EXPECT_EQ(test, info->class_version, 1);
+	KUNIT_EXPECT_EQ(test, ask_pma(a, IB_MGMT_METHOD_GET, IB_PMA_PORT_COUNTERS, 1), 0);
+	KUNIT_EXPECT_EQ(test, be32_to_cpu(counters->port_rcv_packets), 2);
+	KUNIT_EXPECT_EQ(test, be32_to_cpu(counters->port_xmit_packets), 1);
+	KUNIT_EXPECT_EQ(test, ask_pma(a, IB_MGMT_METHOD_GET, IB_PMA_PORT_COUNTERS, 2),
+			IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE);
+	KUNIT_EXPECT_EQ(test, ask_pma(a, IB_MGMT_METHOD_SET, IB_PMA_PORT_COUNTERS, 1),
+			IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
+
+	/* The other node has no agent, so ib_mad refuses the request. */
+	KUNIT_EXPECT_EQ(test, ask_pma(&rig->b, IB_MGMT_METHOD_GET, IB_PMA_CLASS_PORT_INFO, 0),
+			IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
 }
 
 static void opa_carries_long_mads_between_wide_lids(struct kunit *test)
@@ -789,7 +821,7 @@ static void address_handle_costs_time_if_it_may_sleep(struct kunit *test)
 
 static struct kunit_case softhca_ud_cases[] = {
 	KUNIT_CASE(packet_lands_behind_room_for_a_grh),
-	KUNIT_CASE(ib_mad_answers_the_queue_pair_that_asked),
+	KUNIT_CASE(performance_agent_answers_the_queue_pair_that_asked),
 	KUNIT_CASE(opa_carries_long_mads_between_wide_lids),
 	KUNIT_CASE(states_come_in_order),
 	KUNIT_CASE(reset_discards_all_but_the_number),

@@ -122,6 +122,8 @@ static int softhca_node_add(struct iba_softhca_fabric *fabric,
 	node->fabric = fabric;
 	node->opa = config && config->link == IBA_SOFTHCA_OPA;
 	node->ib_sa = config && config->ib_sa;
+	node->pma = config && config->pma;
+	fabric->sw.pma |= node->pma;
 	node->nports = config && config->ports == 2 ? 2 : 1;
 	node->ports = &fabric->ports[fabric->nports];
 

@@ -14,6 +14,7 @@
 #include <linux/timerqueue.h>
 #include <linux/workqueue.h>
 #include <rdma/ib_mad.h>
+#include <rdma/ib_pma.h>
 #include <rdma/ib_smi.h>
 #include <rdma/ib_verbs.h>
 
@@ -56,6 +57,7 @@ struct softhca_node {
 	int id;				/* unique on the host: gives the name and the GUIDs */
 	bool opa;
 	bool ib_sa;
+	bool pma;
 };
 
 struct iba_softhca_port {
@@ -78,6 +80,7 @@ struct iba_softhca_port {
 /* Port n of the switch is cabled to the fabric's ports[n - 1]. */
 struct softhca_switch {
 	struct softhca_end port0;
+	bool pma;
 	bool port_state_changed;
 	u8 life_time;
 	__be16 lft_top;
@@ -255,6 +258,11 @@ void softhca_cq_purge(const struct softhca_queue *queue);
 void softhca_debugfs_init(void);
 void softhca_debugfs_exit(void);
 void softhca_debugfs_add(struct iba_softhca_fabric *fabric);
+
+/* pma.c; all but the first need the fabric's lock */
+bool softhca_pma_owns(const struct ib_mad_hdr *hdr);
+void softhca_adapter_pma(struct softhca_node *node, struct ib_pma_mad *mad);
+void softhca_switch_pma(struct iba_softhca_fabric *fabric, struct ib_pma_mad *mad);
 
 /* port.c; all but the first two need the fabric's lock */
 void softhca_end_reset(struct softhca_end *end, bool opa);

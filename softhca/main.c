@@ -51,6 +51,7 @@ static int __init softhca_create_from_params(void)
 		configs[i].link = i < nodes ? IBA_SOFTHCA_IB : IBA_SOFTHCA_OPA;
 		configs[i].ports = ports;
 		configs[i].ib_sa = true;
+		configs[i].pma = true;
 	}
 	fabric = iba_softhca_create(total, configs);
 	kfree(configs);

@@ -272,17 +272,21 @@ int softhca_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const 
 			size_t *out_size, u16 *out_pkey_index)
 {
 	struct iba_softhca_port *port = softhca_port_of(ibdev, port_num);
+	bool pma = port->node->pma && softhca_pma_owns(&in->mad_hdr);
 	struct ib_smp *smp = (struct ib_smp *)out;
 	unsigned long irq_flags;
 
 	if (port->node->opa && in->mad_hdr.base_version == OPA_MGMT_BASE_VERSION)
 		*out_pkey_index = adapter_opa_reply_pkey(port);
-	if (port->node->opa || !adapter_owns(&in->mad_hdr))
+	if (!pma && (port->node->opa || !adapter_owns(&in->mad_hdr)))
 		return IB_MAD_RESULT_SUCCESS;
 
 	*out = *in;
 	spin_lock_irqsave(&port->fabric->lock, irq_flags);
-	smp_make_reply(smp, adapter_attribute(ibdev, port, smp));
+	if (pma)
+		softhca_adapter_pma(port->node, (struct ib_pma_mad *)out);
+	else
+		smp_make_reply(smp, adapter_attribute(ibdev, port, smp));
 	spin_unlock_irqrestore(&port->fabric->lock, irq_flags);
 	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }

@@ -22,16 +22,50 @@ static struct iba_softhca_port *switch_find_lid(struct iba_softhca_fabric *fabri
 	return NULL;
 }
 
-/* Returns -EHOSTUNREACH if the packet reaches no port, or else what that port made of it. */
-int softhca_switch_forward(const struct iba_softhca_packet *packet)
+static int switch_deliver(struct iba_softhca_fabric *fabric, bool opa,
+			  const struct iba_softhca_packet *packet)
 {
-	struct iba_softhca_port *from = packet->from;
-	struct iba_softhca_port *to;
+	struct iba_softhca_port *to = switch_find_lid(fabric, packet->dlid, opa, IB_PORT_ARMED);
 
-	to = switch_find_lid(from->fabric, packet->dlid, from->node->opa, IB_PORT_ARMED);
 	if (!to || !packet->dest_qp)
 		return -EHOSTUNREACH;
 	return softhca_port_receive(to, packet);
+}
+
+/* The switch's QP1 is a full member of the default partition, and has one agent. */
+static bool switch_pma_takes(const struct iba_softhca_packet *packet)
+{
+	const struct softhca_switch *sw = &packet->from->fabric->sw;
+
+	return packet->dlid == sw->port0.config.lid && packet->dlid && sw->pma &&
+	       !packet->from->node->opa && packet->dest_qp == 1 && packet->qkey == IB_QP1_QKEY &&
+	       (packet->pkey == IB_DEFAULT_PKEY_FULL || packet->pkey == IB_DEFAULT_PKEY_PARTIAL) &&
+	       packet->len == sizeof(struct ib_pma_mad) && softhca_pma_owns(packet->data);
+}
+
+/* The request is left as it is, because a duplicate of it may follow. */
+static void switch_pma_answer(const struct iba_softhca_packet *request)
+{
+	struct iba_softhca_fabric *fabric = request->from->fabric;
+	struct iba_softhca_packet reply = *request;
+	struct ib_pma_mad mad;
+
+	reply.data = memcpy(&mad, request->data, sizeof(mad));
+	reply.pkey = IB_DEFAULT_PKEY_FULL;
+	swap(reply.slid, reply.dlid);
+	swap(reply.src_qp, reply.dest_qp);
+	swap(reply.grh.sgid, reply.grh.dgid);
+	softhca_switch_pma(fabric, &mad);
+	switch_deliver(fabric, false, &reply);
+}
+
+/* Returns -EHOSTUNREACH if the packet reaches no port, or else what that port made of it. */
+int softhca_switch_forward(const struct iba_softhca_packet *packet)
+{
+	if (!switch_pma_takes(packet))
+		return switch_deliver(packet->from->fabric, packet->from->node->opa, packet);
+	switch_pma_answer(packet);
+	return 0;
 }
 
 static void switch_send_out(struct iba_softhca_fabric *fabric, u8 port_num,

@@ -49,11 +49,15 @@ enum iba_softhca_link {
  * @ib_sa: let the kernel's ib_sa use them, as it does real ones. It then sends
  *	a request of its own a second after each port event, which a hook sees
  *	and which takes its turn in the faults' sequence.
+ * @pma: give it a performance agent, which takes every Get and Set of class
+ *	0x04 in base version 1 before ib_mad's agents see it. The switch has one if
+ *	any node does.
  */
 struct iba_softhca_node_config {
 	enum iba_softhca_link link;
 	u8 ports;
 	bool ib_sa;
+	bool pma;
 };
 
 /**

@@ -61,6 +61,20 @@ unsubscribes() {
 	rmmod fabric_watch && same "$(subscriptions)" 0
 }
 
+# packets_counted LID PORT: perfquery finds that the port has received some.
+packets_counted() {
+	perfquery -C softhca1 -t $((PATIENCE * 1000)) "$1" "$2" >/tmp/counters &&
+		has /tmp/counters '^PortRcvPkts:\.+[1-9]'
+}
+
+# Port 2 of the switch leads to node 1, so each agent has counted the request itself.
+perfquery_is_answered() {
+	local switch
+
+	switch=$(smpquery -C softhca1 -t $((PATIENCE * 1000)) -D portinfo 0,1 0 | sed -n 's/^Lid:\.*//p')
+	packets_counted "$(lid 1)" 1 && packets_counted "$(lid 2)" 1 && packets_counted "$switch" 2
+}
+
 hca_check_passes() {
 	"$IBA_TOP/scripts/check-hca.sh" "$IBA_MODULES" >/tmp/check && has /tmp/check '^4 ports passed'
 }
@@ -68,6 +82,7 @@ hca_check_passes() {
 load ib_umad && load iba_softhca nodes=4 && load iba_test_system &&
 	start_opensm 0 "${OPENSM_OPTIONS[@]}" || exit
 
+check "perfquery reads its own adapter, another and the switch" perfquery_is_answered
 check "the check for real adapters passes on software ones" hca_check_passes
 check "it subscribes" subscribes
 check "a link going down and up is printed and acknowledged" link_flap_is_reported
