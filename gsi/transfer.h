@@ -96,6 +96,7 @@ struct iba_tx {
  * @early: the others, sorted
  * @bytes: the memory of all segments
  * @class_header: its size
+ * @announced: the PayloadLen of the first segment: that of the whole message, or 0
  * @last_payload: the PayloadLen of the last segment
  * @charge: what it adds to the port's count of invited segments
  * @fresh_after: a segment above it answers the ACK that left at fresh_at; 0 once one has
@@ -114,6 +115,7 @@ struct iba_rx {
 	IBT_ELEMENT *early;
 	size_t bytes;
 	u32 class_header;
+	u32 announced;
 	u32 last_payload;
 	u32 charge;
 	u32 fresh_after;

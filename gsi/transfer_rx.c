@@ -269,6 +269,23 @@ static void rx_store(struct iba_rx *rx, struct iba_dgrm *dgrm, u32 segment)
 	}
 }
 
+/*
+ * A PayloadLength other than 0 in the first segment fixes which segment is the
+ * last, and its payload. So any segment can show it to be false, the first too.
+ */
+static bool rx_fits_announcement(const struct iba_rx *rx, const struct iba_head *head, u32 payload)
+{
+	u32 full = iba_head_payload(&rx->transfer.head), segments, last_payload;
+
+	if (!rx->announced)
+		return true;
+	segments = (rx->announced - 1) / full + 1;
+	last_payload = rx->announced - (segments - 1) * full;
+	if (iba_head_flag(head, IB_MGMT_RMPP_FLAG_LAST))
+		return iba_head_segment(head) == segments && payload == last_payload;
+	return iba_head_segment(head) < segments && last_payload >= rx->class_header;
+}
+
 /* Ends the transfer, and returns false, if a new segment cannot be part of a message. */
 static bool rx_check_length(struct iba_rx *rx, const struct iba_arrival *arrival, u32 payload)
 {
@@ -276,7 +293,8 @@ static bool rx_check_length(struct iba_rx *rx, const struct iba_arrival *arrival
 	u64 data;
 
 	if (payload < rx->class_header || payload > full ||
-	    arrival->head.mad.base_version != rx->transfer.head.mad.base_version) {
+	    arrival->head.mad.base_version != rx->transfer.head.mad.base_version ||
+	    !rx_fits_announcement(rx, &arrival->head, payload)) {
 		rx_give_up(rx, IBA_DROP_RMPP_INVALID, -EPROTO, BAD_LENGTH);
 		return false;
 	}
@@ -374,6 +392,8 @@ static void rx_take_new(struct iba_rx *rx, const struct iba_arrival *arrival,
 	u32 payload = last ? be32_to_cpu(head->rmpp.paylen_newwin) : iba_head_payload(head);
 	struct iba_dgrm *dgrm;
 
+	if (iba_head_segment(head) == 1)
+		rx->announced = be32_to_cpu(head->rmpp.paylen_newwin);
 	if (!rx_check_length(rx, arrival, payload) || !rx_check_room(rx, arrival))
 		return;
 	dgrm = rx_copy_segment(rx, arrival);

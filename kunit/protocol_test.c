@@ -137,7 +137,8 @@ static struct scene *scene_create(struct kunit *test, unsigned int nodes,
 	return scene;
 }
 
-static void scene_enter(struct scene *scene, enum state state)
+/* Takes a new TID, and has the consumer send what it must have sent in @state. */
+static void scene_open(struct scene *scene, enum state state)
 {
 	bool asking = state == GETTING_RESPONSE || state == SENDING_REQUEST;
 
@@ -151,6 +152,11 @@ static void scene_enter(struct scene *scene, enum state state)
 			     .length = BIT(state) & SENDING ? 1000 : 0);
 		IBA_RIG_EXPECT_COUNT(scene->stranger.rig->test, &scene->left, 1);
 	}
+}
+
+static void scene_enter(struct scene *scene, enum state state)
+{
+	scene_open(scene, state);
 	if (BIT(state) & GETTING) {
 		scene_segment(scene, PEER, 1, 0);
 		scene_segment(scene, PEER, 3, 0);
@@ -242,20 +248,80 @@ static void one_tid_from_two_peers(struct kunit *test)
 	}
 }
 
-static void announced_length_is_not_believed(struct kunit *test)
+/*
+ * After a first segment that announces @length come @segments, up to a 0. The last
+ * of these shows the length to be false, and has the Last flag if @last_payload is set.
+ */
+static const struct false_length {
+	const char *name;
+	u32 length;
+	u32 segments[3];
+	u32 last_payload;
+} false_lengths[] = {
+	{ "less than the first segment", 1 },
+	{ "only the first segment", FULL },
+	{ "no room for the last class header", 2 * FULL + 3 },
+	{ "no Last where it ends", 2 * FULL, { 2 } },
+	{ "an early segment past its end", 3 * FULL, { 4 } },
+	{ "a segment short", 3 * FULL, { 2 }, FULL },
+	{ "a segment long", 2 * FULL, { 3 }, FULL },
+	{ "a byte short", 2 * FULL + 11, { 2, 3 }, 10 },
+	{ "a byte long", 2 * FULL + 11, { 2, 3 }, 12 },
+	{ "an early Last that is a byte short", 2 * FULL + 11, { 3 }, 10 },
+	{ "far short", U32_MAX, { 2 }, FULL },
+};
+
+static void try_false_length(struct scene *scene, enum state state, const struct false_length *lie)
 {
-	static const u32 lies[] = { 0, 1, FULL, 3 * FULL, U32_MAX };
+	const struct ib_rmpp_hdr *reply = &scene->stranger.reply.rmpp_hdr;
+	struct kunit *test = scene->stranger.rig->test;
+	const u32 *segment;
+	u32 replies;
+
+	scene_open(scene, state);
+	scene_begin(scene, PEER);
+	stranger_rmpp(&scene->stranger, RMPP_TYPE_DATA, FIRST, 1, lie->length);
+	replies = stranger_send(&scene->stranger);
+	for (segment = lie->segments; *segment; segment++) {
+		KUNIT_EXPECT_TRUE_MSG(test, scene_has_transfer(scene), "%s", lie->name);
+		replies = scene_segment(scene, PEER, *segment, segment[1] ? 0 : lie->last_payload);
+	}
+	KUNIT_ASSERT_EQ_MSG(test, replies, 1, "%s", lie->name);
+	KUNIT_EXPECT_EQ_MSG(test, reply->rmpp_type, RMPP_TYPE_ABORT, "%s", lie->name);
+	KUNIT_EXPECT_EQ_MSG(test, reply->rmpp_status, RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN, "%s",
+			    lie->name);
+	KUNIT_ASSERT_FALSE_MSG(test, scene_has_transfer(scene), "%s", lie->name);
+}
+
+static void a_false_length_is_aborted_as_soon_as_it_shows(struct kunit *test)
+{
 	struct scene *scene = scene_create(test, 1, NULL);
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(lies); i++) {
+	for (i = 0; i < ARRAY_SIZE(false_lengths); i++) {
+		try_false_length(scene, GETTING_REQUEST, &false_lengths[i]);
+		try_false_length(scene, GETTING_RESPONSE, &false_lengths[i]);
+	}
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(scene->stranger.rig, "delivered"), 0);
+}
+
+static void a_true_length_or_none_is_delivered(struct kunit *test)
+{
+	static const u32 last_data[] = { 0, 7, DATA_SIZE };
+	struct scene *scene = scene_create(test, 1, NULL);
+	unsigned int i;
+
+	for (i = 0; i < 2 * ARRAY_SIZE(last_data); i++) {
+		u32 data = last_data[i / 2], payload = FULL - DATA_SIZE + data;
+
 		scene_enter(scene, IDLE);
 		scene_begin(scene, PEER);
-		stranger_rmpp(&scene->stranger, RMPP_TYPE_DATA, FIRST, 1, lies[i]);
+		stranger_rmpp(&scene->stranger, RMPP_TYPE_DATA, FIRST, 1,
+			      i % 2 ? FULL + payload : 0);
 		stranger_send(&scene->stranger);
-		scene_segment(scene, PEER, 2, 4 + 7);
+		scene_segment(scene, PEER, 2, payload);
 		KUNIT_EXPECT_EQ(test, iba_rig_message(&scene->consumer->log, i)->data_length,
-				DATA_SIZE + 7);
+				DATA_SIZE + data);
 	}
 }
 
@@ -323,7 +389,8 @@ static void two_hosts_never_loop(struct kunit *test)
 static struct kunit_case protocol_cases[] = {
 	KUNIT_CASE_SLOW(each_offence_earns_its_status),
 	KUNIT_CASE(one_tid_from_two_peers),
-	KUNIT_CASE(announced_length_is_not_believed),
+	KUNIT_CASE(a_false_length_is_aborted_as_soon_as_it_shows),
+	KUNIT_CASE(a_true_length_or_none_is_delivered),
 	KUNIT_CASE(a_segment_must_have_all_its_payload),
 	KUNIT_CASE(two_hosts_never_loop),
 	{}

@@ -6,6 +6,7 @@
 
 #include "support/rig.h"
 #include "query_helpers.h"
+#include "transport.h"
 
 #define TID	0x8877665544332211ULL
 #define FAR	IBA_RIG_FAR_LID
@@ -71,6 +72,47 @@ static void lost_requests_and_lost_responses(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, q->common.TransactionID, TID);
 	KUNIT_EXPECT_TRUE(test, iba_rig_message(&server->log, 2)->intact);
 	KUNIT_EXPECT_GE(test, iba_rig_counted(rig, "query_retries"), 4);
+}
+
+/* Answers each request with two segments, the first time 8 bytes short of what they announce. */
+static enum iba_softhca_verdict fall_short_once(void *consumer, struct iba_softhca_packet *packet)
+{
+	RMPP_HEADER first = iba_rmpp(RMPP_TYPE_DATA, IB_MGMT_RMPP_FLAG_FIRST, 0, 1, 220 + 100);
+	RMPP_HEADER last = iba_rmpp(RMPP_TYPE_DATA, IB_MGMT_RMPP_FLAG_LAST, 0, 2, 100);
+	const struct ib_rmpp_mad *request = packet->data;
+	struct iba_rig_consumer *c = consumer;
+	struct iba_rig_mad mad = {
+		.method = MMTHD_GET_RESP,
+		.tid = be64_to_cpu(request->mad_hdr.tid),
+		.seed = atomic_read(&c->rig->tapped),
+	};
+
+	if (request->rmpp_hdr.rmpp_type)
+		return IBA_SOFTHCA_DROP;
+	if (!mad.seed)
+		last.u2.PayloadLen -= 8;
+	mad.segment = &first;
+	iba_rig_inject(c->rig, 0, FAR, &c->class, &mad);
+	mad.segment = &last;
+	iba_rig_inject(c->rig, 0, FAR, &c->class, &mad);
+	return IBA_SOFTHCA_DROP;
+}
+
+static void a_response_of_a_false_length_is_asked_for_again(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true);
+	struct query *q = new_query(c);
+
+	iba_rig_tap(rig, fall_short_once, c);
+	q->keep = true;
+	query_start(q, PATIENCE(2000, IBA_GSI_QUERY_MAX_RETRIES));
+	KUNIT_ASSERT_EQ(test, query_outcome(q), FSUCCESS);
+	KUNIT_EXPECT_EQ(test, ((MAD_RMPP *)GsiDgrmGetRecvMad(q->response))->RmppHdr.u2.PayloadLen,
+			220 + 100);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_pool_put(q->response), FSUCCESS);
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(rig, "drop_rmpp_invalid"), 1);
+	KUNIT_EXPECT_GE(test, iba_rig_counted(rig, "query_retries"), 1);
 }
 
 struct tries {
@@ -456,6 +498,7 @@ static void from_a_hard_irq(struct kunit *test)
 static struct kunit_case query_cases[] = {
 	KUNIT_CASE(the_response_whatever_its_status),
 	KUNIT_CASE(lost_requests_and_lost_responses),
+	KUNIT_CASE(a_response_of_a_false_length_is_asked_for_again),
 	KUNIT_CASE(one_timeout_from_a_dead_peer),
 	KUNIT_CASE(busy_backs_off_and_uses_up_tries),
 	KUNIT_CASE(busy_then_an_answer),

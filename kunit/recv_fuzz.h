@@ -23,6 +23,7 @@ struct stamp {
 	__be64 tid;
 	u32 peer;
 	u32 segment;
+	u32 payload_length;
 };
 
 struct inspector {
@@ -62,7 +63,10 @@ static inline void inspect_table(struct kunit *test, const u8 *buffer, u32 lengt
 			  last + 8 <= (const void *)buffer + length);
 }
 
-/* The segments are one peer's and one transfer's, in order, and coalesce to their own bytes. */
+/*
+ * The segments are one peer's and one transfer's, in order, as long as the first
+ * announced, and coalesce to their own bytes.
+ */
 static inline void inspect_segments(struct inspector *inspector, IBT_DGRM_ELEMENT *list,
 				    u32 headers)
 {
@@ -91,6 +95,9 @@ static inline void inspect_segments(struct inspector *inspector, IBT_DGRM_ELEMEN
 		total += e->Element.RecvByteCount;
 	}
 	KUNIT_EXPECT_EQ(test, done, length);
+	if (first && first->payload_length)
+		KUNIT_EXPECT_EQ(test, first->payload_length,
+				((MAD_RMPP *)GsiDgrmGetRecvMad(list))->RmppHdr.u2.PayloadLen);
 	KUNIT_EXPECT_EQ(test, list->TotalRecvSize, total);
 	inspect_table(test, buffer, length);
 	if (number > 1)

@@ -84,6 +84,7 @@ struct heard {
  * @theirs: the method of the peer's message, or 0
  * @theirs_total: the segments of that, or 0 if it is plain
  * @last_payload: of the last of them
+ * @announced: the PayloadLength in the first of them, unless it is the last too
  * @next: the one to send
  * @turns: left before it is dropped
  * @odds: one of this many packets is spoilt; 0 for none
@@ -102,6 +103,7 @@ struct talk {
 	u8 theirs;
 	u32 theirs_total;
 	u32 last_payload;
+	u32 announced;
 	u32 next;
 	u32 turns;
 	u32 odds;
@@ -262,6 +264,9 @@ static void talk_begin(struct fuzzer *f, struct talk *talk)
 	talk->next = 1;
 	talk->theirs_total = pick_total(f, talk, MAX_SEGMENTS);
 	talk->last_payload = header + below(f, mad_size(talk) - RMPP_GS_HDRSIZE - header + 1);
+	if (talk->theirs_total && below(f, 2))
+		talk->announced = (talk->theirs_total - 1) * (mad_size(talk) - RMPP_GS_HDRSIZE) +
+				  talk->last_payload;
 	if (consumer->config.sar)
 		talk->ours_total = pick_total(f, talk, SZ_16K / mad_size(talk));
 	talk->turns = 8 + 2 * (talk->ours_total + talk->theirs_total);
@@ -419,6 +424,7 @@ static void packet_send(struct fuzzer *f, const struct talk *talk, u32 odds)
 		.peer = packet->wire.has_grh ? PEER_BY_GID | packet->wire.grh.sgid.raw[15] :
 					       packet->wire.slid,
 		.segment = be32_to_cpu(rmpp->seg_num),
+		.payload_length = be32_to_cpu(rmpp->paylen_newwin),
 	};
 
 	f->packets++;
@@ -456,6 +462,9 @@ static bool talk_send(struct fuzzer *f, struct talk *talk, const struct heard *h
 		segment = below(f, 8) ? talk->next++ : min(talk->next + below(f, 4), total);
 		talk->next += iba_fuzz_one_in(&f->fuzz, 30);
 		stranger_segment(&f->stranger, segment, segment == total ? talk->last_payload : 0);
+		if (segment == 1 && total > 1)
+			f->stranger.packet.mad.rmpp_hdr.paylen_newwin =
+				cpu_to_be32(talk->announced);
 		if (talk->opa && segment == total)
 			f->stranger.packet.wire.len = RMPP_GS_HDRSIZE + talk->last_payload;
 	}

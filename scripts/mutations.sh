@@ -39,6 +39,8 @@ mutation "bound: one segment past the window is taken" rmpp_fuzz gsi/rmpp_rx.c \
 	's/segment > rx->window_last)/segment > rx->window_last + 1)/'
 mutation "bound: a segment may be shorter than it says" protocol gsi/transfer_rx.c \
 	's/arrival->length < RMPP_GS_HDRSIZE + payload/false/'
+mutation "bound: a message may end at another length than announced" protocol gsi/transfer_rx.c \
+	's/if (!rx->announced)/if (true)/'
 mutation "bound: a last segment may lack its class header" coalesce gsi/coalesce.c \
 	's/last_share < class_header/false/'
 mutation "bound: any source may answer" request gsi/recv.c \
