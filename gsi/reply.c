@@ -6,6 +6,7 @@
 
 #include <iba/gsi_class.h>
 
+#include "pool/pool.h"
 #include "wire.h"
 
 static void turn_around(MAD_COMMON *common)
@@ -22,16 +23,22 @@ static void turn_around(MAD_COMMON *common)
 }
 
 /**
- * iba_gsi_dgrm_make_reply() - address a reply, and write its headers
+ * iba_gsi_dgrm_make_reply() - clear a reply, address it, and write its headers
  * @reply: a datagram whose first buffer has room for the class's headers
  * @request: as a receive callback got it
  *
+ * Every buffer that @reply has from its pool is zeroed, to its full size, so write
+ * the data after this call. Memory of the caller's own, in a datagram of a pool or
+ * not, gets the headers and is otherwise left alone. So is each ByteCount.
+ *
  * The common header is the request's with the response's method and status 0. In
  * a class with RMPP the RMPP header is cleared, and the class header, which has
- * the OUI, is copied. The data and the ByteCount are left to the caller.
+ * the OUI, is copied.
  *
- * Context: Any.
- * Return: %FSUCCESS, or %FINVALID_PARAMETER, also for a message that takes no reply.
+ * Context: Any. The time grows with the size of the pool's buffers, so take short
+ * replies from a pool of short ones.
+ * Return: %FSUCCESS, or %FINVALID_PARAMETER with @reply unchanged: also for a message
+ * that takes no reply, and for a @reply that is free, being sent or a received one.
  */
 FSTATUS iba_gsi_dgrm_make_reply(IBT_DGRM_ELEMENT *reply, const IBT_DGRM_ELEMENT *request)
 {
@@ -40,6 +47,7 @@ FSTATUS iba_gsi_dgrm_make_reply(IBT_DGRM_ELEMENT *reply, const IBT_DGRM_ELEMENT 
 	const IBT_BUFFER *in = grh ? grh->pNextBuffer : NULL;
 	const MAD *mad = in && in->ByteCount >= sizeof(MAD_COMMON) ? in->pData : NULL;
 	MAD_RMPP *answer = out ? out->pData : NULL;
+	u8 saved[IB_MGMT_DEVICE_HDR];
 	u32 headers;
 
 	if (!mad || !answer || !MAD_IS_REQUEST(mad))
@@ -48,8 +56,12 @@ FSTATUS iba_gsi_dgrm_make_reply(IBT_DGRM_ELEMENT *reply, const IBT_DGRM_ELEMENT 
 	if (out->ByteCount < headers)
 		return FINVALID_PARAMETER;
 
-	memcpy_and_pad(answer, headers, mad, in->ByteCount, 0);
-	if (ib_is_mad_class_rmpp(mad->common.MgmtClass))
+	/* The caller may have copied the request into a buffer that is about to be cleared. */
+	memcpy_and_pad(saved, sizeof(saved), mad, in->ByteCount, 0);
+	if (iba_element_clear(reply))
+		return FINVALID_PARAMETER;
+	memcpy(answer, saved, headers);
+	if (ib_is_mad_class_rmpp(answer->common.MgmtClass))
 		answer->RmppHdr = (RMPP_HEADER){};
 	turn_around(&answer->common);
 	GsiDgrmAddrCopy(reply, request);

@@ -4,8 +4,10 @@
  * request into its reply. The system tests run them against OpenSM.
  */
 #include <linux/module.h>
+#include <linux/sizes.h>
 
 #include "support/rig.h"
+#include "pool_helpers.h"
 #include "query_helpers.h"
 
 #define SA_CLIENT(rig)	iba_rig_consumer(rig, MCLASS_SUBN_ADM, .version = 2, .sar = true)
@@ -277,9 +279,105 @@ static void replies_to_each_kind_of_request(struct kunit *test)
 			KUNIT_EXPECT_MEMEQ(test, &out->bytes[36], (const u8 *)request->mad + 36,
 					   headers - 36);
 		}
-		KUNIT_EXPECT_NULL(test, memchr_inv(out->bytes + headers, 0xee, 256 - headers));
+		KUNIT_EXPECT_NULL(test, memchr_inv(out->bytes + headers, 0, 256 - headers));
 		IBA_RIG_ASSERT_OK(test, iba_rig_deregister(c));
 	}
+}
+
+/* A Get that has reached a responder. Pools can then be made for that. */
+static IBT_DGRM_ELEMENT *held_get(struct kunit *test)
+{
+	struct iba_rig_consumer *c = iba_rig_consumer(iba_rig_create(test, 1, NULL), IBA_RIG_VENDOR,
+						      .flags = GSI_REGISTER_RESPONDER,
+						      .verdict = FPENDING);
+
+	test->priv = c->service;
+	iba_rig_arrive(c, .method = MMTHD_GET, .tid = 7);
+	return iba_rig_message(&c->log, 0)->held;
+}
+
+/* The longer buffers lie apart from their element. */
+static void a_reply_has_nothing_of_an_earlier_message(struct kunit *test)
+{
+	static const u32 lengths[] = { 256, SZ_64K + 1 };
+	IBT_DGRM_ELEMENT *request = held_get(test), *reply;
+	unsigned int i, n;
+
+	for (i = 0; i < ARRAY_SIZE(lengths); i++) {
+		u32 sizes[] = { 101, 3, lengths[i] }, skip = IB_MGMT_VENDOR_HDR;
+		IBT_BUFFER *buffer;
+
+		reply = get(test, make_pool_of(test, false, 1, ARRAY_SIZE(sizes), sizes, 16), 1);
+		memset(reply->Element.pContext, 0xee, 16);
+		for (buffer = reply->Element.pBufferList; buffer; buffer = buffer->pNextBuffer) {
+			memset(buffer->pData, 0xee, buffer->ByteCount);
+			buffer->ByteCount = 0;
+		}
+		buffer = reply->Element.pBufferList;
+		buffer->ByteCount = skip;
+
+		IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_make_reply(reply, request), FSUCCESS);
+		KUNIT_EXPECT_EQ(test, buffer->ByteCount, skip);
+		for (n = 0; n < ARRAY_SIZE(sizes); n++, skip = 0, buffer = buffer->pNextBuffer)
+			KUNIT_EXPECT_NULL(test,
+					  memchr_inv(buffer->pData + skip, 0, sizes[n] - skip));
+		KUNIT_EXPECT_NULL(test, memchr_inv(reply->Element.pContext, 0xee, 16));
+		EXPECT_PUT(test, reply, FSUCCESS);
+	}
+}
+
+static void a_reply_keeps_the_consumers_own_memory(struct kunit *test)
+{
+	IBT_DGRM_ELEMENT *request = held_get(test), bare = {};
+	IBT_DGRM_ELEMENT *pooled = get(test, make_pool(test, false, 1), 1);
+	IBT_BUFFER *given = pooled->Element.pBufferList;
+	u8 own[2 * IB_MGMT_VENDOR_HDR], *data = given->pData;
+	IBT_BUFFER buffer = { NULL, own, sizeof(own) };
+	const struct {
+		IBT_DGRM_ELEMENT *reply;
+		IBT_BUFFER *list;
+	} ways[] = { { pooled, given }, { pooled, &buffer }, { &bare, &buffer } };
+	unsigned int i;
+
+	*given = buffer;
+	for (i = 0; i < ARRAY_SIZE(ways); i++) {
+		memset(own, 0xee, sizeof(own));
+		memset(data, 0xee, IB_MAD_BLOCK_SIZE);
+		ways[i].reply->Element.pBufferList = ways[i].list;
+		IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_make_reply(ways[i].reply, request),
+				      FSUCCESS);
+		KUNIT_EXPECT_EQ(test, ((MAD_COMMON *)own)->TransactionID, 7);
+		KUNIT_EXPECT_NULL(test, memchr_inv(own + sizeof(own) / 2, 0xee, sizeof(own) / 2));
+		KUNIT_EXPECT_NULL(test, memchr_inv(data, ways[i].reply == pooled ? 0 : 0xee,
+						   IB_MAD_BLOCK_SIZE));
+	}
+	EXPECT_PUT(test, pooled, FSUCCESS);
+}
+
+static void a_reply_may_overwrite_a_copy_of_its_request(struct kunit *test)
+{
+	IBT_DGRM_ELEMENT *request = held_get(test), copy = *request;
+	IBT_DGRM_ELEMENT *reply = get(test, make_pool(test, false, 1), 1);
+	IBT_BUFFER grh = { reply->Element.pBufferList };
+	MAD *mad = GsiDgrmGetSendMad(reply);
+
+	memcpy(mad, GsiDgrmGetRecvMad(request), IB_MAD_BLOCK_SIZE);
+	copy.Element.pBufferList = &grh;
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_make_reply(reply, &copy), FSUCCESS);
+	KUNIT_EXPECT_EQ(test, mad->common.mr.AsReg8, MMTHD_GET_RESP);
+	KUNIT_EXPECT_EQ(test, mad->common.TransactionID, 7);
+	EXPECT_PUT(test, reply, FSUCCESS);
+}
+
+static void a_free_or_received_datagram_is_no_reply(struct kunit *test)
+{
+	IBT_DGRM_ELEMENT *request = held_get(test);
+	IBT_DGRM_ELEMENT *reply = get(test, make_pool(test, false, 1), 1);
+
+	EXPECT_PUT(test, reply, FSUCCESS);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_make_reply(reply, request), FINVALID_PARAMETER);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_make_reply(request, request), FINVALID_PARAMETER);
+	KUNIT_EXPECT_EQ(test, GsiDgrmGetRecvMad(request)->common.TransactionID, 7);
 }
 
 static void requests_without_a_reply(struct kunit *test)
@@ -314,6 +412,10 @@ static struct kunit_case sa_helpers_cases[] = {
 	KUNIT_CASE(queries_that_fail),
 	KUNIT_CASE(walking_tables),
 	KUNIT_CASE(replies_to_each_kind_of_request),
+	KUNIT_CASE(a_reply_has_nothing_of_an_earlier_message),
+	KUNIT_CASE(a_reply_keeps_the_consumers_own_memory),
+	KUNIT_CASE(a_reply_may_overwrite_a_copy_of_its_request),
+	KUNIT_CASE(a_free_or_received_datagram_is_no_reply),
 	KUNIT_CASE(requests_without_a_reply),
 	{}
 };

@@ -220,6 +220,32 @@ struct iba_dgrm *iba_dgrm_of(IBT_DGRM_ELEMENT *element)
 	return container_of(element, struct iba_dgrm, element);
 }
 
+/**
+ * iba_element_clear() - zero the buffers that a pool gave an element
+ * @element: any readable element. One that no pool made has no such buffers.
+ *
+ * They are zeroed whole, wherever the element now points. Its context is kept.
+ *
+ * Context: Any. Takes time in proportion to the buffers' size.
+ * Return: 0, or -EINVAL for a datagram that is free, being sent or a received one.
+ */
+int iba_element_clear(IBT_DGRM_ELEMENT *element)
+{
+	struct iba_dgrm *dgrm = container_of(element, struct iba_dgrm, element);
+	unsigned long state = iba_element_state(element);
+	size_t size = 0;
+	u32 i;
+
+	if (state >= IBA_DGRM_STATES)
+		return 0;
+	if (state != IBA_DGRM_OUT || iba_dgrm_is_recv(dgrm))
+		return -EINVAL;
+	for (i = 0; i < dgrm->pool->geometry.buffers; i++)
+		size += ALIGN(dgrm->pool->geometry.sizes[i], 8);
+	memset(payload_of(dgrm), 0, size);
+	return 0;
+}
+
 /* The memory that @dgrm occupies, overhead included. */
 size_t iba_dgrm_bytes(const struct iba_dgrm *dgrm)
 {

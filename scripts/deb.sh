@@ -19,7 +19,7 @@ copy_sources "$scratch/iba-gsi"
 cat >"$scratch/iba-gsi/debian/changelog" <<EOF
 iba-gsi ($version) unstable; urgency=medium
 
-  * Version $version. The git history lists the changes.
+  * Version $version. CHANGELOG.md in iba-gsi-dev lists the changes.
 
  -- $(sed -n 's/^Maintainer: //p' "$TOP/debian/control")  $(date -R ${SOURCE_DATE_EPOCH:+-d "@$SOURCE_DATE_EPOCH"})
 EOF
