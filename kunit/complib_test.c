@@ -105,8 +105,10 @@ static void wheel_is_inert_unless_initialized(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, cl_event_wheel_init(&wheel), CL_SUCCESS);
 	KUNIT_EXPECT_EQ(test, cl_event_wheel_reg(&wheel, 1, U64_MAX, NULL, NULL), CL_SUCCESS);
 	KUNIT_EXPECT_EQ(test, cl_event_wheel_reg(&wheel, 2, U64_MAX, NULL, NULL), CL_SUCCESS);
+	local_irq_disable();
 	cl_event_wheel_unreg(&wheel, 2);
 	KUNIT_EXPECT_EQ(test, cl_event_wheel_num_regs(&wheel, 1), 1);
+	local_irq_enable();
 	KUNIT_EXPECT_EQ(test, cl_event_wheel_num_regs(&wheel, 2), 0);
 	cl_event_wheel_destroy(&wheel);
 	expect_inert(test, &wheel);

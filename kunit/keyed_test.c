@@ -61,8 +61,12 @@ static void model_random_op(struct fixture *f, unsigned int i)
 {
 	struct model_event *event = &f->model[i];
 	struct kunit *test = f->test;
+	bool adding = iba_test_below(&f->rnd, 4);
+	bool irqs_off = iba_test_below(&f->rnd, 2) && (event->count || !adding);
 
-	if (iba_test_below(&f->rnd, 4)) {
+	if (irqs_off)
+		local_irq_disable();
+	if (adding) {
 		event->count++;
 		event->deadline = iba_wheel_now() + iba_test_below(&f->rnd, 3000) - 500;
 		event->context = &f->model[iba_test_below(&f->rnd, KEYS)];
@@ -73,6 +77,8 @@ static void model_random_op(struct fixture *f, unsigned int i)
 		event->count = 0;
 	}
 	KUNIT_EXPECT_EQ(test, iba_keyed_count(f->keyed, KEY(i)), event->count);
+	if (irqs_off)
+		local_irq_enable();
 }
 
 static u64 model_expired(u64 key, u32 count, void *context)
@@ -167,12 +173,20 @@ static int race_thread(void *unused)
 	return 0;
 }
 
+static void unregister_from_irq(void *unused)
+{
+	iba_keyed_unregister(fixture->keyed, get_random_u32() % 4);
+}
+
 static void races_without_an_owner_lock(struct kunit *test)
 {
 	struct fixture *f = start(test, false);
 	int key;
 
+	iba_test_irq_start(&f->irq, 200, unregister_from_irq, NULL);
 	run_threads(test, race_thread, 50 * EFFORT);
+	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_test_irq_calls(&f->irq)));
+	iba_test_irq_stop(test, &f->irq);
 	for (key = 0; key < 4; key++)
 		KUNIT_EXPECT_TRUE(test, iba_test_wait(!iba_keyed_count(f->keyed, key)));
 }
@@ -240,27 +254,52 @@ static void destroy_waits_for_callbacks(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&f->calls), calls);
 }
 
+static void unregistering_with_interrupts_off(struct kunit *test)
+{
+	struct fixture *f = start(test, true);
+	unsigned long flags;
+
+	/* Key 1 is due before key 2, but the lock holds its callback back. */
+	spin_lock_bh(&f->lock);
+	iba_keyed_register(f->keyed, 1, 0, unwanted_call, NULL);
+	local_irq_save(flags);
+	KUNIT_EXPECT_TRUE(test, iba_keyed_unregister(f->keyed, 1));
+	KUNIT_EXPECT_FALSE(test, iba_keyed_unregister(f->keyed, 1));
+	KUNIT_EXPECT_EQ(test, iba_keyed_count(f->keyed, 1), 0);
+	local_irq_restore(flags);
+	spin_unlock_bh(&f->lock);
+
+	iba_keyed_register(f->keyed, 2, iba_wheel_now() + 1000, count_call, NULL);
+	KUNIT_EXPECT_TRUE(test, iba_test_wait(atomic_read(&f->calls)));
+}
+
 static void call_from_irq(void *unused)
 {
 	struct fixture *f = fixture;
+	struct kunit *test = f->test;
 
 	if (iba_test_irq_calls(&f->irq))
 		return;
-	KUNIT_EXPECT_EQ(f->test, iba_keyed_register(f->keyed, 1, 0, unwanted_call, NULL), -EPERM);
-	KUNIT_EXPECT_FALSE(f->test, iba_keyed_unregister(f->keyed, 1));
-	KUNIT_EXPECT_EQ(f->test, iba_keyed_count(f->keyed, 1), 0);
+	KUNIT_EXPECT_EQ(test, iba_keyed_count(f->keyed, 1), 1);
+	KUNIT_EXPECT_TRUE(test, iba_keyed_unregister(f->keyed, 1));
+	KUNIT_EXPECT_EQ(test, iba_keyed_register(f->keyed, 1, 0, unwanted_call, NULL), -EPERM);
+	KUNIT_EXPECT_EQ(test, iba_keyed_register(f->keyed, 2, 0, count_call, NULL), 0);
+	KUNIT_EXPECT_EQ(test, iba_keyed_register(f->keyed, 3, 0, unwanted_call, NULL), -EPERM);
 	iba_keyed_dump(f->keyed);
 }
 
-static void hard_irq_is_refused(struct kunit *test)
+static void a_hard_irq_may_do_all_but_add_a_key(struct kunit *test)
 {
 	struct fixture *f = start(test, false);
+	int key;
 
 	iba_keyed_register(f->keyed, 1, NEVER, unwanted_call, NULL);
+	iba_keyed_register(f->keyed, 2, NEVER, unwanted_call, NULL);
 	iba_test_irq_start(&f->irq, 1000, call_from_irq, NULL);
-	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_test_irq_calls(&f->irq)));
+	KUNIT_EXPECT_TRUE(test, iba_test_wait(atomic_read(&f->calls)));
 	iba_test_irq_stop(test, &f->irq);
-	KUNIT_EXPECT_EQ(test, iba_keyed_count(f->keyed, 1), 1);
+	for (key = 1; key <= 3; key++)
+		KUNIT_EXPECT_TRUE(test, iba_test_wait(!iba_keyed_count(f->keyed, key)));
 }
 
 static int keyed_test_init(struct kunit *test)
@@ -286,7 +325,8 @@ static struct kunit_case keyed_cases[] = {
 	KUNIT_CASE(registering_replaces_deadline_and_callback),
 	KUNIT_CASE(many_keys_expire_without_a_callback),
 	KUNIT_CASE(destroy_waits_for_callbacks),
-	KUNIT_CASE(hard_irq_is_refused),
+	KUNIT_CASE(unregistering_with_interrupts_off),
+	KUNIT_CASE(a_hard_irq_may_do_all_but_add_a_key),
 	{}
 };
 

@@ -2,8 +2,14 @@
 /*
  * Keyed events: timers that the module allocates and finds by a 64-bit key.
  *
- * Lock order: the owner's lock, ->lock, the wheel's lock. Every lookup holds
- * ->lock, so an event can be freed as soon as it has left the table.
+ * On Linux 6.1 a change to an rhashtable turns softirqs back on, which needs
+ * interrupts on. A lookup does not. So there are two locks: ->table_lock to add
+ * and remove events, and ->lock, which any context may take, for all else. With
+ * interrupts off an event is unregistered by marking it dead, and its own timer
+ * then removes it.
+ *
+ * Lock order: the owner's lock, ->table_lock, ->lock, the wheel's lock. An event
+ * is freed under both of ours, so either keeps the result of a lookup alive.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -16,7 +22,9 @@
 #define IBA_KEYED_DUMP_MAX	32
 
 struct iba_keyed {
-	spinlock_t lock;		/* guards the table and its events */
+	spinlock_t table_lock;		/* guards changes to ->table */
+	spinlock_t lock;		/* guards the events and ->registered */
+	unsigned long registered;	/* events that are not dead */
 	spinlock_t *owner_lock;
 	struct iba_wheel *wheel;
 	struct rhashtable table;
@@ -34,7 +42,7 @@ struct iba_keyed_event {
 	iba_keyed_fn fn;
 	void *context;
 	struct iba_keyed *keyed;
-	u32 count;			/* 0: unregistered */
+	u32 count;			/* 0: dead */
 	bool overridden;
 };
 
@@ -45,54 +53,65 @@ static const struct rhashtable_params iba_keyed_params = {
 	.automatic_shrinking = true,
 };
 
-/* On Linux 6.1, rhashtable turns softirqs back on, which needs interrupts on. */
-static bool iba_keyed_usable(const struct iba_keyed *keyed)
-{
-	if (likely(!irqs_disabled()))
-		return true;
-	pr_err_ratelimited("keyed events \"%s\": refused a call with interrupts off\n",
-			   keyed->wheel->name);
-	return false;
-}
-
+/* It may be dead. */
 static struct iba_keyed_event *iba_keyed_find(struct iba_keyed *keyed, u64 key)
 {
-	lockdep_assert_held(&keyed->lock);
-
 	return rhashtable_lookup_fast(&keyed->table, &key, iba_keyed_params);
-}
-
-static void iba_keyed_unlink(struct iba_keyed_event *event)
-{
-	rhashtable_remove_fast(&event->keyed->table, &event->hash, iba_keyed_params);
-	event->count = 0;
 }
 
 /* Returns true if the timer was pending. */
 static bool iba_keyed_renew(struct iba_keyed_event *event, u64 deadline_us)
 {
+	lockdep_assert_held(&event->keyed->lock);
+
+	if (!event->count)
+		event->keyed->registered++;
 	if (event->count < U32_MAX)
 		event->count++;
 	return iba_timer_arm(&event->timer, deadline_us);
 }
 
-static void iba_keyed_call(struct iba_keyed_event *event)
-	__must_hold(&event->keyed->lock)
+static void iba_keyed_kill(struct iba_keyed_event *event)
 {
+	lockdep_assert_held(&event->keyed->lock);
+
+	event->keyed->registered--;
+	event->count = 0;
+}
+
+/* Frees a dead event whose timer is idle. ->table_lock keeps it from being revived. */
+static void iba_keyed_remove(struct iba_keyed_event *event)
+{
+	struct iba_keyed *keyed = event->keyed;
+
+	lockdep_assert_held(&keyed->table_lock);
+
+	rhashtable_remove_fast(&keyed->table, &event->hash, iba_keyed_params);
+	spin_lock_irq(&keyed->lock);
+	kfree(event);
+	spin_unlock_irq(&keyed->lock);
+}
+
+static void iba_keyed_call(struct iba_keyed_event *event)
+	__must_hold(&event->keyed->table_lock) __must_hold(&event->keyed->lock)
+{
+	struct iba_keyed *keyed = event->keyed;
 	iba_keyed_fn fn = event->fn;
 	void *context = event->context;
 	u32 count = event->count;
 	u64 start, deadline;
 
-	spin_unlock(&event->keyed->lock);
+	spin_unlock_irq(&keyed->lock);
+	spin_unlock(&keyed->table_lock);
 	start = iba_wheel_now();
 	deadline = fn ? fn(event->key, count, context) : 0;
-	spin_lock(&event->keyed->lock);
+	spin_lock(&keyed->table_lock);
+	spin_lock_irq(&keyed->lock);
 
 	if (event->overridden)
 		return;
 	if (deadline < start)
-		iba_keyed_unlink(event);
+		iba_keyed_kill(event);
 	else
 		iba_keyed_renew(event, deadline);
 }
@@ -100,14 +119,18 @@ static void iba_keyed_call(struct iba_keyed_event *event)
 static void iba_keyed_settle(struct iba_keyed_event *event)
 {
 	struct iba_keyed *keyed = event->keyed;
+	bool dead;
 
-	spin_lock(&keyed->lock);
-	if (!event->overridden)
+	spin_lock(&keyed->table_lock);
+	spin_lock_irq(&keyed->lock);
+	if (event->count && !event->overridden)
 		iba_keyed_call(event);
 	event->overridden = false;
-	if (!event->count)
-		kfree(event);
-	spin_unlock(&keyed->lock);
+	dead = !event->count;
+	spin_unlock_irq(&keyed->lock);
+	if (dead)
+		iba_keyed_remove(event);
+	spin_unlock(&keyed->table_lock);
 }
 
 static void iba_keyed_expire(struct iba_timer *timer)
@@ -128,9 +151,9 @@ static void iba_keyed_expire(struct iba_timer *timer)
  * iba_keyed_create() - make an empty set of keyed events, on a wheel of its own
  * @name: shown in debugfs and by iba_keyed_dump(); the first 31 bytes are copied
  * @owner_lock: NULL, or a lock to hold while an event is chosen and its
- *	callback runs. The owner takes it with spin_lock_bh(), and may hold it for
- *	every call but iba_keyed_destroy(). A key that the owner changes under
- *	this lock gets no callback for its old deadline.
+ *	callback runs. The owner takes it with softirqs or interrupts off, but never
+ *	in a hard IRQ, and may hold it for every call but iba_keyed_destroy(). A key
+ *	that the owner changes under this lock gets no callback for its old deadline.
  *
  * Context: Process context. Sleeps.
  * Return: the set, or NULL without memory.
@@ -141,6 +164,7 @@ struct iba_keyed *iba_keyed_create(const char *name, spinlock_t *owner_lock)
 
 	if (!keyed)
 		return NULL;
+	spin_lock_init(&keyed->table_lock);
 	spin_lock_init(&keyed->lock);
 	keyed->owner_lock = owner_lock;
 	keyed->wheel = iba_wheel_create(name);
@@ -181,10 +205,33 @@ void iba_keyed_destroy(struct iba_keyed *keyed)
 }
 EXPORT_SYMBOL(iba_keyed_destroy);
 
+/* Registers a key again. A dead event counts only if @revive, which needs ->table_lock. */
+static bool iba_keyed_replace(struct iba_keyed *keyed, u64 key, u64 deadline_us,
+			      iba_keyed_fn fn, void *context, bool revive)
+{
+	struct iba_keyed_event *event;
+	unsigned long flags;
+	bool found;
+
+	spin_lock_irqsave(&keyed->lock, flags);
+	event = iba_keyed_find(keyed, key);
+	found = event && (event->count || revive);
+	if (found) {
+		event->fn = fn;
+		event->context = context;
+		if (!iba_keyed_renew(event, deadline_us))
+			event->overridden = true;
+	}
+	spin_unlock_irqrestore(&keyed->lock, flags);
+	return found;
+}
+
 static noinline int iba_keyed_add(struct iba_keyed *keyed, u64 key, u64 deadline_us,
 				  iba_keyed_fn fn, void *context)
 {
 	struct iba_keyed_event *event = kmalloc(sizeof(*event), GFP_ATOMIC | __GFP_NOWARN);
+
+	lockdep_assert_held(&keyed->table_lock);
 
 	if (!event)
 		return -ENOMEM;
@@ -197,7 +244,9 @@ static noinline int iba_keyed_add(struct iba_keyed *keyed, u64 key, u64 deadline
 		kfree(event);
 		return -ENOMEM;
 	}
+	spin_lock_irq(&keyed->lock);
 	iba_keyed_renew(event, deadline_us);
+	spin_unlock_irq(&keyed->lock);
 	return 0;
 }
 
@@ -211,63 +260,80 @@ static noinline int iba_keyed_add(struct iba_keyed *keyed, u64 key, u64 deadline
  *
  * Adds one to the key's count, which stops at U32_MAX.
  *
- * Context: Process or softirq context, with interrupts on. Does not sleep.
- * Return: 0, -ENOMEM (only for a new key), or -EPERM with interrupts off.
+ * Context: Any context, but a new key needs interrupts on.
+ * Return: 0, or for a new key alone: -ENOMEM, or -EPERM with interrupts off.
  */
 int iba_keyed_register(struct iba_keyed *keyed, u64 key, u64 deadline_us,
 		       iba_keyed_fn fn, void *context)
 {
-	struct iba_keyed_event *event;
 	int err = 0;
 
-	if (!iba_keyed_usable(keyed))
+	if (iba_keyed_replace(keyed, key, deadline_us, fn, context, false))
+		return 0;
+	if (irqs_disabled()) {
+		pr_err_ratelimited("keyed events \"%s\": refused a new key with interrupts off\n",
+				   keyed->wheel->name);
 		return -EPERM;
-
-	spin_lock_bh(&keyed->lock);
-	event = iba_keyed_find(keyed, key);
-	if (event) {
-		event->fn = fn;
-		event->context = context;
-		if (!iba_keyed_renew(event, deadline_us))
-			event->overridden = true;
-	} else {
-		err = iba_keyed_add(keyed, key, deadline_us, fn, context);
 	}
-	spin_unlock_bh(&keyed->lock);
+
+	spin_lock_bh(&keyed->table_lock);
+	if (!iba_keyed_replace(keyed, key, deadline_us, fn, context, true))
+		err = iba_keyed_add(keyed, key, deadline_us, fn, context);
+	spin_unlock_bh(&keyed->table_lock);
 	return err;
 }
 EXPORT_SYMBOL(iba_keyed_register);
+
+/*
+ * Kills the event of @key, if it is registered. Its removal is left to
+ * iba_keyed_expire(), unless that is not on its way and the caller takes it in @idle.
+ */
+static bool iba_keyed_cancel(struct iba_keyed *keyed, u64 key, struct iba_keyed_event **idle)
+{
+	struct iba_keyed_event *event;
+	unsigned long flags;
+	bool found;
+
+	spin_lock_irqsave(&keyed->lock, flags);
+	event = iba_keyed_find(keyed, key);
+	found = event && event->count;
+	if (found) {
+		iba_keyed_kill(event);
+		if (!iba_timer_cancel(&event->timer) || event->overridden)
+			event->overridden = true;
+		else if (idle)
+			*idle = event;
+		else
+			iba_timer_arm(&event->timer, 0);
+	}
+	spin_unlock_irqrestore(&keyed->lock, flags);
+	return found;
+}
 
 /**
  * iba_keyed_unregister() - remove an event without calling it back
  * @keyed: the set
  * @key: its key, which need not be registered
  *
- * Does not wait for a callback that has begun; holding the owner's lock rules
- * one out.
+ * Does not wait for a callback that has begun. Holding the owner's lock rules one
+ * out; without it, free the context only after an RCU grace period.
  *
- * Context: Process or softirq context, with interrupts on. Does not sleep.
+ * Context: Any context.
  * Return: true if an event was removed.
  */
 bool iba_keyed_unregister(struct iba_keyed *keyed, u64 key)
 {
-	struct iba_keyed_event *event;
+	struct iba_keyed_event *idle = NULL;
 	bool found;
 
-	if (!iba_keyed_usable(keyed))
-		return false;
+	if (irqs_disabled())
+		return iba_keyed_cancel(keyed, key, NULL);
 
-	spin_lock_bh(&keyed->lock);
-	event = iba_keyed_find(keyed, key);
-	found = event;
-	if (found) {
-		iba_keyed_unlink(event);
-		if (iba_timer_cancel(&event->timer) && !event->overridden)
-			kfree(event);
-		else
-			event->overridden = true;
-	}
-	spin_unlock_bh(&keyed->lock);
+	spin_lock_bh(&keyed->table_lock);
+	found = iba_keyed_cancel(keyed, key, &idle);
+	if (idle)
+		iba_keyed_remove(idle);
+	spin_unlock_bh(&keyed->table_lock);
 	return found;
 }
 EXPORT_SYMBOL(iba_keyed_unregister);
@@ -277,21 +343,19 @@ EXPORT_SYMBOL(iba_keyed_unregister);
  * @keyed: the set
  * @key: the key
  *
- * Context: Process or softirq context. Does not sleep.
- * Return: its count, from 1, or 0 for an absent key or with interrupts off.
+ * Context: Any context.
+ * Return: its count, from 1, or 0 for an absent key.
  */
 u32 iba_keyed_count(struct iba_keyed *keyed, u64 key)
 {
 	struct iba_keyed_event *event;
+	unsigned long flags;
 	u32 count;
 
-	if (!iba_keyed_usable(keyed))
-		return 0;
-
-	spin_lock_bh(&keyed->lock);
+	spin_lock_irqsave(&keyed->lock, flags);
 	event = iba_keyed_find(keyed, key);
 	count = event ? event->count : 0;
-	spin_unlock_bh(&keyed->lock);
+	spin_unlock_irqrestore(&keyed->lock, flags);
 	return count;
 }
 EXPORT_SYMBOL(iba_keyed_count);
@@ -300,26 +364,25 @@ EXPORT_SYMBOL(iba_keyed_count);
  * iba_keyed_dump() - log the number of events, and up to 32 of the earliest
  * @keyed: the set
  *
- * Context: Process or softirq context, with interrupts on. Does not sleep.
+ * Context: Any context.
  */
 void iba_keyed_dump(struct iba_keyed *keyed)
 {
 	struct iba_timer *timers[IBA_KEYED_DUMP_MAX];
 	struct iba_keyed_event *event;
+	unsigned long flags;
 	unsigned int i, n;
 
-	if (!iba_keyed_usable(keyed))
-		return;
-
-	spin_lock_bh(&keyed->lock);
-	pr_info("keyed events \"%s\": %d at time %llu\n", keyed->wheel->name,
-		atomic_read(&keyed->table.nelems), iba_wheel_now());
+	spin_lock_irqsave(&keyed->lock, flags);
+	pr_info("keyed events \"%s\": %lu at time %llu\n", keyed->wheel->name,
+		keyed->registered, iba_wheel_now());
 	n = iba_wheel_sample(keyed->wheel, timers, ARRAY_SIZE(timers));
 	for (i = 0; i < n; i++) {
 		event = container_of(timers[i], struct iba_keyed_event, timer);
-		pr_info("  key %#llx count %u deadline %llu callback %ps\n",
-			event->key, event->count, event->timer.deadline, event->fn);
+		if (event->count)
+			pr_info("  key %#llx count %u deadline %llu callback %ps\n",
+				event->key, event->count, event->timer.deadline, event->fn);
 	}
-	spin_unlock_bh(&keyed->lock);
+	spin_unlock_irqrestore(&keyed->lock, flags);
 }
 EXPORT_SYMBOL(iba_keyed_dump);

@@ -205,7 +205,7 @@ static inline void cl_event_wheel_destroy(cl_event_wheel_t *wheel)
  * cl_event_wheel_dump() - log the wheel's events, as iba_keyed_dump() does
  * @wheel: the wheel
  *
- * Context: Process or softirq context, with interrupts on.
+ * Context: Any context.
  */
 static inline void cl_event_wheel_dump(cl_event_wheel_t *wheel)
 {
@@ -221,7 +221,7 @@ static inline void cl_event_wheel_dump(cl_event_wheel_t *wheel)
  * @callback: its callback, or NULL
  * @context: passed to @callback
  *
- * Context: Process or softirq context, with interrupts on.
+ * Context: Any context, but a new key needs interrupts on.
  * Return: CL_SUCCESS or CL_ERROR.
  */
 static inline cl_status_t cl_event_wheel_reg(cl_event_wheel_t *wheel, u64 key, u64 aging_time_usec,
@@ -238,7 +238,9 @@ static inline cl_status_t cl_event_wheel_reg(cl_event_wheel_t *wheel, u64 key, u
  * @wheel: the wheel
  * @key: its key, which need not be registered
  *
- * Context: Process or softirq context, with interrupts on.
+ * Like iba_keyed_unregister(), it does not wait for a callback that has begun.
+ *
+ * Context: Any context.
  */
 static inline void cl_event_wheel_unreg(cl_event_wheel_t *wheel, u64 key)
 {
@@ -251,7 +253,7 @@ static inline void cl_event_wheel_unreg(cl_event_wheel_t *wheel, u64 key)
  * @wheel: the wheel
  * @key: the key
  *
- * Context: Process or softirq context, with interrupts on.
+ * Context: Any context.
  * Return: its count, or 0 for an absent key.
  */
 static inline u32 cl_event_wheel_num_regs(cl_event_wheel_t *wheel, u64 key)
