@@ -9,16 +9,17 @@
 
 copy=$(checkout_cache)/harness
 rm -rf "$copy"
-mkdir -p "$copy/kunit"
+mkdir -p "$copy/kunit/units"
 cp -r "$TOP"/{Makefile,scripts} "$copy"
-cp -r "$TOP"/kunit/{Kbuild,configs} "$TOP/scripts/harness/faults_test.c" "$copy/kunit"
+cp -r "$TOP"/kunit/{Kbuild,configs} "$copy/kunit"
+cp "$TOP/scripts/harness/faults_test.c" "$copy/kunit/units"
 cd "$copy"
 rm scripts/system/*
 # shellcheck disable=SC2016
 echo 'obj-m += iba_gsi.o $(addsuffix /,$(IBA_EXTRAS))' >Kbuild
 printf '#include <linux/module.h>\nMODULE_LICENSE("GPL");\nMODULE_DESCRIPTION("");\n' |
-	tee kunit/empty_test.c >iba_gsi.c
-echo 'not C' >kunit/broken_test.c
+	tee kunit/units/empty_test.c >iba_gsi.c
+echo 'not C' >kunit/units/broken_test.c
 
 kunit() {
 	make kunit KERNEL="${KERNEL:-uml-6.12}" FILTER=faults "$@"

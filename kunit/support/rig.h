@@ -30,7 +30,7 @@
 #include <iba/gsi.h>
 #include <iba/softhca.h>
 
-#include "kunit/testing.h"
+#include "testing.h"
 
 /* A class without RMPP, and a vendor class with it. Nothing else uses either. */
 #define IBA_RIG_PLAIN		0x0b

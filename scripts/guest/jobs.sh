@@ -29,9 +29,9 @@ mark() {
 }
 
 run_suite() {
-	local setup=$IBA_TOP/kunit/$1.sh
+	local setup=("$IBA_TOP"/kunit/*/"$1.sh")
 
-	[ ! -e "$setup" ] || bash -e "$setup" || return
+	[ ! -e "${setup[0]}" ] || bash -e "${setup[0]}" || return
 	# shellcheck disable=SC2086
 	load "$1" $PARAMS
 }

@@ -52,11 +52,11 @@ close_stage() {
 test_modules() {
 	local file
 
-	for file in "$TOP"/kunit/*.c; do
-		basename "$file" .c
-	done
 	for file in "$TOP"/kunit/*/*.c; do
-		echo "iba_test_$(basename "$(dirname "$file")")"
+		case $file in
+		*_test.c) basename "$file" .c ;;
+		*) echo "iba_test_$(basename "$(dirname "$file")")" ;;
+		esac
 	done | sort -u
 }
 

@@ -46,18 +46,22 @@ run_guest() {
 	report_guest "$dir" "$@"
 }
 
-# prepare_suites KERNEL SUITE...: build them, and the directories whose headers they include.
+# prepare_suites KERNEL SUITE...: build them, and the modules whose headers they include.
 prepare_suites() {
-	local suites=("${@:2}") libraries extras=''
-	local sources=("${suites[@]/%/.c}")
+	local suites=("${@:2}") suite sources=() headers libraries extras=''
 
 	use_kernel "$1"
 	kernel_has KUNIT || die "the kernel $1 has no KUnit"
 	prepare_guests
-	libraries=$(cd "$TOP/kunit" && sed -nE 's|^#include "(kunit/)?(\w+)/.*|\2|p' "${sources[@]}" |
-		while read -r dir; do [ ! -d "$dir" ] || echo "iba_test_$dir"; done | sort -u | xargs)
-	if [ -n "$libraries" ] || (cd "$TOP/kunit" && grep -qE '#include .*(support/|softhca)' "${sources[@]}"); then
-		extras=softhca libraries="${libraries/iba_test_support/} iba_test_support"
+	for suite in "${suites[@]}"; do
+		sources+=("$TOP"/kunit/*/"$suite.c")
+	done
+	mapfile -t headers < <(sed -nE 's|^#include "(kunit/.*)"|\1|p' "${sources[@]}" | sort -u)
+	libraries=$(printf '%s\n' "${headers[@]}" | sed -nE '\|/support/|d; s|kunit/(\w+)/.*|iba_test_\1|p' |
+		sort -u | xargs)
+	# Some headers of kunit/support/ need neither its module nor the fabric.
+	if [ -n "$libraries" ] || (cd "$TOP" && grep -qE 'iba_rig|softhca' "${sources[@]}" "${headers[@]}"); then
+		extras=softhca libraries+=" iba_test_support"
 	fi
 	make_modules "$RUN/$KERNEL_NAME/modules" "$extras" "${suites[*]} $libraries"
 }
@@ -65,7 +69,7 @@ prepare_suites() {
 run_kunit() {
 	local names suites
 
-	names=$(select_tests _test.c "$TOP"/kunit/*_test.c)
+	names=$(select_tests _test.c "$TOP"/kunit/*/*_test.c)
 	mapfile -t suites <<<"$names"
 	suites=("${suites[@]/%/_test}")
 	prepare_suites "$1" "${suites[@]}"
