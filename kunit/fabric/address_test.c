@@ -5,8 +5,8 @@
 #include <linux/module.h>
 #include <rdma/ib_cache.h>
 
-#include "kunit/support/rig.h"
 #include "kunit/support/linux_peer.h"
+#include "kunit/support/rig.h"
 
 #define LENGTH		(3 * IBA_VENDOR_DATA)
 #define SECOND_PKEY	0x8123
@@ -201,15 +201,6 @@ static void path_bits_at_both_ends(struct kunit *test)
 	}
 }
 
-static void set_pkey(struct iba_rig *rig, unsigned int node, unsigned int index, u16 pkey)
-{
-	struct iba_softhca_port_config config;
-
-	iba_softhca_get_config(iba_rig_port(rig, node), &config);
-	config.pkeys[index] = pkey;
-	KUNIT_ASSERT_EQ(rig->test, iba_softhca_set_config(iba_rig_port(rig, node), &config), 0);
-}
-
 /* The key has another index at each end, and the default partition is used in between. */
 static void a_second_partition(struct kunit *test)
 {
@@ -217,8 +208,8 @@ static void a_second_partition(struct kunit *test)
 	IBT_DGRM_ELEMENT *dgrm;
 	u32 i;
 
-	set_pkey(ends.rig, 0, 3, SECOND_PKEY);
-	set_pkey(ends.rig, 1, 7, SECOND_PKEY);
+	iba_set_pkey(ends.rig, 0, 3, SECOND_PKEY);
+	iba_set_pkey(ends.rig, 1, 7, SECOND_PKEY);
 	for (i = 0; i < 4; i++) {
 		bool second = i & 1;
 
@@ -232,7 +223,7 @@ static void a_second_partition(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, latest(ends.client)->PkeyIndex, second ? 3 : 0);
 	}
 
-	set_pkey(ends.rig, 0, 3, 0);
+	iba_set_pkey(ends.rig, 0, 3, 0);
 	dgrm = request_to(&ends, 2, false);
 	dgrm->PkeyIndex = 3;
 	iba_expect_refused(ends.client, dgrm, "refuse_address");

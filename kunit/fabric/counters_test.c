@@ -8,7 +8,7 @@
 
 #include "gsi/counter_texts.h"
 #include "kunit/support/rig.h"
-#include "kunit/support/backlog.h"
+#include "kunit/support/rmpp.h"
 
 #define FAR		IBA_RIG_FAR_LID
 
@@ -143,7 +143,7 @@ static const struct iba_rig_packet *request_on_the_wire(struct iba_rig_consumer 
 /* ib_mad discards most of these itself. It passes on one that matches what was asked. */
 static void drop_no_request(struct kunit *test)
 {
-	const RMPP_HEADER whole = { RMPP_VERSION, RMPP_TYPE_DATA, { 7 }, 0, { 1 }, { 220 } };
+	const RMPP_HEADER whole = iba_rmpp(RMPP_TYPE_DATA, IBA_FIRST | IBA_LAST, 0, 1, 220);
 	struct iba_rig_consumer *c = responder(test);
 	u64 tid = request_on_the_wire(c)->common.TransactionID;
 
@@ -169,7 +169,7 @@ static void drop_no_consumer(struct kunit *test)
 /* A segment of a long Set. */
 static void segment(struct iba_rig_consumer *c, u64 tid, u32 number)
 {
-	RMPP_HEADER hdr = { RMPP_VERSION, RMPP_TYPE_DATA, { number == 1 ? 3 : 1 }, 0, { number } };
+	RMPP_HEADER hdr = iba_rmpp(RMPP_TYPE_DATA, number == 1 ? IBA_FIRST : 0, 0, number, 0);
 
 	iba_rig_arrive(c, .method = MMTHD_SET, .tid = tid, .segment = &hdr);
 }
@@ -184,7 +184,7 @@ static void drop_rmpp_invalid(struct kunit *test)
 
 static void drop_rmpp_stray(struct kunit *test)
 {
-	const RMPP_HEADER ack = { RMPP_VERSION, RMPP_TYPE_ACK, { 1 }, 0, { 1 }, { 2 } };
+	const RMPP_HEADER ack = iba_rmpp(RMPP_TYPE_ACK, 0, 0, 1, 2);
 
 	iba_rig_arrive(responder(test), .method = MMTHD_GET, .segment = &ack);
 	expect_count(test, 1);
@@ -228,8 +228,8 @@ static void drop_peer_silent(struct kunit *test)
 	enum { MANY = 400 };
 	struct iba_rig_consumer *c = responder(test, .elements = MANY);
 
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "response_timeout_ms", "100"), 0);
-	post_backlog(c, MANY);
+	iba_set_param(test, "response_timeout_ms", 100);
+	iba_post_backlog(c, MANY);
 	IBA_RIG_EXPECT_COUNT(test, &c->completions, 1);
 	expect_count(test, atomic_read(&c->statuses[FTIMEOUT]));
 }
@@ -277,7 +277,7 @@ static void drop_max_recv_bytes(struct kunit *test)
 	struct iba_rig_consumer *c = responder(test);
 
 	/* Each has a whole MAD struct and some overhead. */
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_recv_bytes", "16K"), 0);
+	iba_set_param(test, "max_recv_bytes", SZ_16K);
 	pile_up(c, MMTHD_SEND, 10);
 	expect_limit(test, 3);
 	iba_rig_block(c, false);
@@ -288,7 +288,7 @@ static void drop_max_message_bytes(struct kunit *test)
 {
 	struct iba_rig_consumer *c = responder(test);
 
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_message_bytes", "256"), 0);
+	iba_set_param(test, "max_message_bytes", 256);
 	segment(c, 1, 1);
 	segment(c, 1, 2);
 	expect_limit(test, 1);
@@ -300,7 +300,7 @@ static void drop_max_reassemblies(struct kunit *test)
 	unsigned int tid;
 
 	/* One peer may not have them all. */
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_reassemblies", "4"), 0);
+	iba_set_param(test, "max_reassemblies", 4);
 	for (tid = 0; tid < 4; tid++)
 		segment(c, tid, 1);
 	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_rig_counted(c->rig, test->name)));

@@ -7,6 +7,7 @@
 #include <iba/eq.h>
 
 #include "kunit/support/rig.h"
+#include "kunit/support/rmpp.h"
 
 #define EVENT(name)	BIT(IBA_GSI_EVENT_##name)
 #define TID		0xa1a2a3a4a5a6a7a8ULL
@@ -181,9 +182,7 @@ static void full_closed_and_abandoned_queues(struct kunit *test)
 
 static void a_transfer_that_the_receiver_stops(struct kunit *test)
 {
-	const RMPP_HEADER stop = {
-		RMPP_VERSION, RMPP_TYPE_STOP, { 1 }, RMPP_STATUS_RESOURCES_EXHAUSTED
-	};
+	const RMPP_HEADER stop = iba_rmpp(RMPP_TYPE_STOP, 0, RMPP_STATUS_RESOURCES_EXHAUSTED, 0, 0);
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true,
 						      .eq = open_queue(test, 0));
@@ -201,10 +200,8 @@ static void a_transfer_that_the_receiver_stops(struct kunit *test)
 
 static void a_transfer_that_the_sender_aborts(struct kunit *test)
 {
-	const RMPP_HEADER first = { RMPP_VERSION, RMPP_TYPE_DATA, { 3 }, 0, { 1 }, { 1000 } };
-	const RMPP_HEADER abort = {
-		RMPP_VERSION, RMPP_TYPE_ABORT, { 1 }, RMPP_STATUS_TOO_MANY_RETRIES
-	};
+	const RMPP_HEADER first = iba_rmpp(RMPP_TYPE_DATA, IBA_FIRST, 0, 1, 1000);
+	const RMPP_HEADER abort = iba_rmpp(RMPP_TYPE_ABORT, 0, RMPP_STATUS_TOO_MANY_RETRIES, 0, 0);
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true,
 						      .flags = GSI_REGISTER_RESPONDER,
@@ -248,7 +245,7 @@ static void drops_at_a_limit(struct kunit *test)
 	c->config.verdict = FPENDING;
 	iba_rig_block(c, false);
 	IBA_RIG_EXPECT_COUNT(test, &c->log.count, 4096);
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_recv_bytes", "1M"), 0);
+	iba_set_param(test, "max_recv_bytes", SZ_1M);
 	iba_rig_arrive(c, .method = MMTHD_SEND, .tid = TID);
 	KUNIT_EXPECT_EQ(test, expect_error(c, IBA_GSI_ERROR_LIMIT, -ENOBUFS, 0).tid, TID);
 }

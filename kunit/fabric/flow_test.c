@@ -7,7 +7,6 @@
 #include <linux/sort.h>
 
 #include "kunit/support/rig.h"
-#include "kunit/support/transport.h"
 
 /* The tests of dead peers post this many on every kernel. */
 #define MANY		50000

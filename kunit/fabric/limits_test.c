@@ -10,6 +10,7 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 
+#include "kunit/support/debugfs.h"
 #include "kunit/support/rig.h"
 #include "kunit/support/stranger.h"
 
@@ -177,7 +178,7 @@ static long memory_in_use(void)
 static long memory_when_idle(struct kunit *test)
 {
 	if (!IS_ENABLED(CONFIG_KASAN))
-		KUNIT_ASSERT_TRUE(test, iba_test_wait(stranger_datagrams(test, POOL_TOTAL) <= 256));
+		KUNIT_ASSERT_TRUE(test, iba_test_wait(iba_recv_datagrams(test, POOL_TOTAL) <= 256));
 	return memory_in_use();
 }
 
@@ -248,7 +249,7 @@ static void flood_segment(struct siege *s, u32 lid, u32 tid, u32 segment, u32 la
 static u64 victim_bytes(struct siege *s)
 {
 	stranger_settle(&s->stranger);
-	return stranger_column(s->test, "registrations", "0x34 ", 6);
+	return iba_debugfs_column(s->test, "registrations", "0x34 ", 6);
 }
 
 /* The transfer is never over for its sender, whatever it is told. */
@@ -312,7 +313,7 @@ static void half_open_round(struct siege *s)
 		for (s->serial++, segment = 1; segment <= how->segments; segment++)
 			flood_segment(s, FIRST_LID + (how->one_peer ? 0 : s->serial), s->serial,
 				      segment, 0);
-	KUNIT_EXPECT_LE(s->test, stranger_port_has(&s->stranger, PORT_REASSEMBLIES),
+	KUNIT_EXPECT_LE(s->test, iba_port_has(s->rig, PORT_REASSEMBLIES),
 			how->one_peer ? s->limit / 2 : s->limit);
 }
 
@@ -467,7 +468,7 @@ static void dead_peers_round(struct siege *s)
 	}
 	IBA_RIG_EXPECT_COUNT(s->test, &s->victim->statuses[FSUCCESS], s->serial);
 	s->packets = s->serial;
-	KUNIT_EXPECT_LE(s->test, stranger_port_has(&s->stranger, PORT_LISTENERS), MAX_LISTENERS);
+	KUNIT_EXPECT_LE(s->test, iba_port_has(s->rig, PORT_LISTENERS), MAX_LISTENERS);
 }
 
 static void requests_to_dead_peers(struct kunit *test)

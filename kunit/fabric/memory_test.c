@@ -48,14 +48,6 @@ static long slab_bytes(struct kunit *test)
 	return walk_slabs(test, false);
 }
 
-static u64 address_handles(struct iba_rig *rig)
-{
-	struct iba_softhca_counters counters;
-
-	iba_softhca_fabric_counters(rig->fabric, &counters);
-	return counters.address_handles;
-}
-
 /* The rig keeps a copy of the first messages, which is not the module's memory. */
 static void forget_messages(struct iba_rig_consumer *consumer)
 {
@@ -86,7 +78,7 @@ static void a_burst_is_given_back(struct kunit *test)
 	bulk = iba_rig_consumer(rig, IBA_RIG_VENDOR, .flags = GSI_REGISTER_RESPONDER, .sar = true,
 				.verdict = FPENDING, .buffer_size = SZ_32K, .elements = TRANSFERS);
 	idle = slab_bytes(test);
-	idle_handles = address_handles(rig);
+	idle_handles = iba_wire_counters(rig).address_handles;
 
 	for (i = 0; i < REQUESTS; i++)
 		iba_rig_post(client, .dlid = 2, .method = MMTHD_GET, .tid = i);
@@ -100,7 +92,7 @@ static void a_burst_is_given_back(struct kunit *test)
 	IBA_RIG_EXPECT_COUNT(test, &client->completions, REQUESTS + DEAD_LIDS);
 	peak = slab_bytes(test);
 	KUNIT_EXPECT_GT(test, peak - idle, REQUESTS * (long)sizeof(MAD));
-	KUNIT_EXPECT_GE(test, address_handles(rig), idle_handles + DEAD_LIDS);
+	KUNIT_EXPECT_GE(test, iba_wire_counters(rig).address_handles, idle_handles + DEAD_LIDS);
 
 	forget_messages(client);
 	forget_messages(server);
@@ -108,12 +100,13 @@ static void a_burst_is_given_back(struct kunit *test)
 	end = ktime_get();
 	do {
 		ssleep(1);
-		after = address_handles(rig) == idle_handles ? slab_bytes(test) : peak;
+		after = iba_wire_counters(rig).address_handles == idle_handles ?
+			slab_bytes(test) : peak;
 	} while (after > idle + SLACK && ktime_ms_delta(ktime_get(), end) < IDLE_WAIT_MS);
 
 	kunit_info(test, "slab bytes above idle: %ld at the peak, %ld after %lld ms\n", peak - idle,
 		   after - idle, ktime_ms_delta(ktime_get(), end));
-	KUNIT_EXPECT_EQ(test, address_handles(rig), idle_handles);
+	KUNIT_EXPECT_EQ(test, iba_wire_counters(rig).address_handles, idle_handles);
 	KUNIT_EXPECT_LE(test, after, idle + SLACK);
 }
 

@@ -5,7 +5,7 @@
 #include <linux/module.h>
 
 #include "kunit/support/rig.h"
-#include "kunit/support/transport.h"
+#include "kunit/support/rmpp.h"
 
 #define WIDE_LID	0xabcdef
 /* The first LID that InfiniBand's header cannot carry as a unicast one. */
@@ -241,8 +241,8 @@ static void peers_that_differ_above_16_bits(struct kunit *test)
 		.length = STL_MAD_BLOCK_SIZE - IB_MGMT_VENDOR_HDR,
 	};
 	for (i = 0; i < 2 * count; i++) {
-		header = i < count ? iba_rmpp(RMPP_TYPE_DATA, IB_MGMT_RMPP_FLAG_FIRST, 0, 1, 0) :
-				     iba_rmpp(RMPP_TYPE_DATA, IB_MGMT_RMPP_FLAG_LAST, 0, 2, 4);
+		header = i < count ? iba_rmpp(RMPP_TYPE_DATA, IBA_FIRST, 0, 1, 0) :
+				     iba_rmpp(RMPP_TYPE_DATA, IBA_LAST, 0, 2, 4);
 		mad.seed = lids[i % count];
 		KUNIT_ASSERT_EQ(test, iba_rig_inject(rig, 0, mad.seed, &ours->class, &mad), 0);
 	}

@@ -4,8 +4,8 @@
  */
 #include <linux/module.h>
 
-#include "kunit/support/rig.h"
 #include "kunit/support/pools.h"
+#include "kunit/support/rig.h"
 
 #define send_dgrm(consumer, ...) \
 	iba_rig_dgrm(consumer, .dlid = IBA_RIG_FAR_LID, .method = MMTHD_SEND, __VA_ARGS__)
@@ -123,7 +123,7 @@ static void one_callback_with_the_list_as_posted(struct kunit *test)
 	int i;
 
 	KUNIT_ASSERT_NOT_NULL(test, copy);
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "response_timeout_ms", "3600000"), 0);
+	iba_set_param(test, "response_timeout_ms", 3600000);
 	for (i = 0; i < 5; i++) {
 		e = iba_rig_dgrm(c, .dlid = IBA_RIG_FAR_LID + i % 2, .method = MMTHD_GET,
 				 .tid = i + 1, .attr_id = 0x11, .seed = 3,

@@ -6,12 +6,11 @@
 #include <linux/module.h>
 
 #include "kunit/support/rig.h"
+#include "kunit/support/rmpp.h"
 #include "kunit/support/stranger.h"
 
 #define PEER		IBA_RIG_FAR_LID
 #define OTHER		(IBA_RIG_FAR_LID + 1)
-#define FIRST		IB_MGMT_RMPP_FLAG_FIRST
-#define LAST		IB_MGMT_RMPP_FLAG_LAST
 #define FULL		IBA_RMPP_GS_DATASIZE
 #define DATA_SIZE	IB_MGMT_VENDOR_DATA
 
@@ -53,16 +52,16 @@ static const struct offence offences[] = {
 	{ "segment 1 without First", BIT(IDLE) | GETTING, RMPP_STATUS_INCONSISTENT_FIRST,
 	  RMPP_TYPE_DATA, 0, 1 },
 	{ "segment 2 with First", BIT(IDLE) | GETTING, RMPP_STATUS_INCONSISTENT_FIRST,
-	  RMPP_TYPE_DATA, FIRST, 2 },
+	  RMPP_TYPE_DATA, IBA_FIRST, 2 },
 	{ "segment 0", BIT(IDLE) | GETTING, RMPP_STATUS_INCONSISTENT_FIRST, RMPP_TYPE_DATA },
 	{ "lone segment too long", BIT(IDLE), RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN,
-	  RMPP_TYPE_DATA, FIRST | LAST, 1, FULL + 1 },
+	  RMPP_TYPE_DATA, IBA_FIRST | IBA_LAST, 1, FULL + 1 },
 	{ "last segment too long", GETTING, RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN,
-	  RMPP_TYPE_DATA, LAST, 4, FULL + 1 },
+	  RMPP_TYPE_DATA, IBA_LAST, 4, FULL + 1 },
 	{ "last segment without its class header", GETTING, RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN,
-	  RMPP_TYPE_DATA, LAST, 4, 3 },
+	  RMPP_TYPE_DATA, IBA_LAST, 4, 3 },
 	{ "Last before a later segment", GETTING, RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN,
-	  RMPP_TYPE_DATA, LAST, 2, FULL },
+	  RMPP_TYPE_DATA, IBA_LAST, 2, FULL },
 	{ "window before the ACK", SENDING, RMPP_STATUS_NEW_WL_TOO_SMALL, RMPP_TYPE_ACK, 0, 1, 0 },
 	{ "window that is large only if swapped", SENDING, RMPP_STATUS_NEW_WL_TOO_SMALL,
 	  RMPP_TYPE_ACK, 0, 256, 255 },
@@ -280,7 +279,7 @@ static void try_false_length(struct scene *scene, enum state state, const struct
 
 	scene_open(scene, state);
 	scene_begin(scene, PEER);
-	stranger_rmpp(&scene->stranger, RMPP_TYPE_DATA, FIRST, 1, lie->length);
+	stranger_rmpp(&scene->stranger, RMPP_TYPE_DATA, IBA_FIRST, 1, lie->length);
 	replies = stranger_send(&scene->stranger);
 	for (segment = lie->segments; *segment; segment++) {
 		KUNIT_EXPECT_TRUE_MSG(test, scene_has_transfer(scene), "%s", lie->name);
@@ -316,7 +315,7 @@ static void a_true_length_or_none_is_delivered(struct kunit *test)
 
 		scene_enter(scene, IDLE);
 		scene_begin(scene, PEER);
-		stranger_rmpp(&scene->stranger, RMPP_TYPE_DATA, FIRST, 1,
+		stranger_rmpp(&scene->stranger, RMPP_TYPE_DATA, IBA_FIRST, 1,
 			      i % 2 ? FULL + payload : 0);
 		stranger_send(&scene->stranger);
 		scene_segment(scene, PEER, 2, payload);
@@ -369,13 +368,13 @@ static void two_hosts_never_loop(struct kunit *test)
 		for (i = 0; i < ARRAY_SIZE(methods); i++) {
 			scene_enter(scene, IDLE);
 			scene->method = methods[i];
-			iba_softhca_fabric_counters(rig->fabric, &before);
+			before = iba_wire_counters(rig);
 			scene_offend(scene, iba_rig_lid(rig, 1), offence);
 			for (turn = 0; turn < 3; turn++) {
 				flush_work(other);
 				stranger_settle(&scene->stranger);
 			}
-			iba_softhca_fabric_counters(rig->fabric, &after);
+			after = iba_wire_counters(rig);
 			/* ib_mad refuses any Set, as nobody owns that. */
 			KUNIT_EXPECT_LE_MSG(test, after.sent - before.sent,
 					    offence->earns || methods[i] == MMTHD_SET,

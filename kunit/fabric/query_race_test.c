@@ -9,8 +9,8 @@
  */
 #include <linux/module.h>
 
-#include "kunit/support/rig.h"
 #include "kunit/support/query.h"
+#include "kunit/support/rig.h"
 #include "kunit/support/seed.h"
 
 #define QUERIES_PER_UNPLUG	500
@@ -164,7 +164,7 @@ static void unplug_along_the_way(struct kunit *test, struct race *race)
 	int due;
 
 	for (due = QUERIES_PER_UNPLUG / 2; due < queries; due += QUERIES_PER_UNPLUG) {
-		iba_rig_wait_count(&race->started, due);
+		iba_rig_wait_count(test, &race->started, due);
 		if (atomic_read(&race->started) < due)
 			break;
 		KUNIT_EXPECT_EQ(test, iba_softhca_unplug(fabric, 0), 0);

@@ -4,9 +4,9 @@
  */
 #include <linux/module.h>
 
-#include "kunit/support/rig.h"
 #include "kunit/support/query.h"
-#include "kunit/support/transport.h"
+#include "kunit/support/rig.h"
+#include "kunit/support/rmpp.h"
 
 #define TID	0x8877665544332211ULL
 #define FAR	IBA_RIG_FAR_LID
@@ -77,8 +77,8 @@ static void lost_requests_and_lost_responses(struct kunit *test)
 /* Answers each request with two segments, the first time 8 bytes short of what they announce. */
 static enum iba_softhca_verdict fall_short_once(void *consumer, struct iba_softhca_packet *packet)
 {
-	RMPP_HEADER first = iba_rmpp(RMPP_TYPE_DATA, IB_MGMT_RMPP_FLAG_FIRST, 0, 1, 220 + 100);
-	RMPP_HEADER last = iba_rmpp(RMPP_TYPE_DATA, IB_MGMT_RMPP_FLAG_LAST, 0, 2, 100);
+	RMPP_HEADER first = iba_rmpp(RMPP_TYPE_DATA, IBA_FIRST, 0, 1, 220 + 100);
+	RMPP_HEADER last = iba_rmpp(RMPP_TYPE_DATA, IBA_LAST, 0, 2, 100);
 	const struct ib_rmpp_mad *request = packet->data;
 	struct iba_rig_consumer *c = consumer;
 	struct iba_rig_mad mad = {

@@ -6,8 +6,8 @@
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
-#include "kunit/support/rig.h"
 #include "kunit/support/query.h"
+#include "kunit/support/rig.h"
 
 #define ANSWER_BYTES	5000
 
@@ -106,7 +106,7 @@ static void a_failure_leaves_the_answer_empty(struct kunit *test)
 			      FINVALID_PARAMETER);
 
 	server(rig);
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_message_bytes", "4999"), 0);
+	iba_set_param(test, "max_message_bytes", 4999);
 	IBA_RIG_EXPECT_STATUS(test, query_wait(q, NULL, &answer), FOVERRUN);
 	KUNIT_EXPECT_TRUE(test, is_empty(&answer));
 }

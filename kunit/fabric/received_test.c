@@ -204,7 +204,7 @@ static void a_list_of_segments(struct kunit *test)
 		     .rmpp = true, .reply = true, .reply_rmpp = true, .reply_length = 640);
 	iba_rig_post(c, .dlid = 2, .method = SUBN_ADM_GETTABLE, .tid = U64_MAX - 1, .seed = 4);
 	list = iba_rig_message(&c->log, 0)->held;
-	for (e = list; e; e = (IBT_DGRM_ELEMENT *)e->Element.pNextElement) {
+	for (e = list; e; e = next_of(e)) {
 		const SA_MAD *mad = (SA_MAD *)GsiDgrmGetRecvMad(e);
 
 		expect_layout(test, e);

@@ -6,7 +6,7 @@
 #include <linux/module.h>
 
 #include "kunit/support/rig.h"
-#include "kunit/support/backlog.h"
+#include "kunit/support/rmpp.h"
 
 #define TID		0xfedcba9876543210ULL
 #define FAR		IBA_RIG_FAR_LID
@@ -27,14 +27,6 @@ static const struct iba_rig_packet *sent_as(struct iba_rig_consumer *consumer,
 static u64 wire_tid(const struct iba_rig_packet *packet)
 {
 	return packet->common.TransactionID;
-}
-
-static void set_timeout(struct kunit *test, unsigned int ms)
-{
-	char text[12];
-
-	snprintf(text, sizeof(text), "%u", ms);
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "response_timeout_ms", text), 0);
 }
 
 /* Answers @request, and expects that to be the consumer's next message. */
@@ -185,7 +177,7 @@ static void no_retry_and_no_report(struct kunit *test)
 	ktime_t start = ktime_get();
 
 	KUNIT_EXPECT_STREQ(test, iba_rig_param(test, "response_timeout_ms"), "10000\n");
-	set_timeout(test, 100);
+	iba_set_param(test, "response_timeout_ms", 100);
 	request = ask(c, .dlid = FAR, .tid = TID);
 	iba_rig_expect_counted(rig, "requests_unanswered", 1);
 	KUNIT_EXPECT_GE(test, ktime_ms_delta(ktime_get(), start), 100);
@@ -193,7 +185,7 @@ static void no_retry_and_no_report(struct kunit *test)
 	IBA_RIG_EXPECT_COUNT(test, &c->statuses[FSUCCESS], 1);
 	KUNIT_EXPECT_EQ(test, atomic_read(&c->entered), 1);
 
-	set_timeout(test, IBA_TEST_TIMEOUT_MS);
+	iba_set_param(test, "response_timeout_ms", IBA_TEST_TIMEOUT_MS);
 	iba_rig_answer(&request->wire, 0);
 	expect_responses(c, 0);
 }
@@ -210,7 +202,7 @@ static void the_wait_counts_from_the_last_try(struct kunit *test)
 	do {
 		ms *= 2;
 		KUNIT_ASSERT_LT(test, ms, 10000);
-		set_timeout(test, ms);
+		iba_set_param(test, "response_timeout_ms", ms);
 		ask(c, .dlid = FAR, .tid = ms);
 		msleep(ms * 6 / 10);
 		retried = ktime_get();
@@ -228,7 +220,7 @@ static void the_wait_counts_from_the_last_try(struct kunit *test)
 /* Sends the first of two segments at once. */
 static enum iba_softhca_verdict begin_response(void *consumer, struct iba_softhca_packet *packet)
 {
-	const RMPP_HEADER first = { RMPP_VERSION, RMPP_TYPE_DATA, { 3 }, 0, { 1 }, { 440 } };
+	const RMPP_HEADER first = iba_rmpp(RMPP_TYPE_DATA, IBA_FIRST, 0, 1, 440);
 	const struct ib_rmpp_mad *mad = packet->data;
 	struct iba_rig_consumer *c = consumer;
 
@@ -241,12 +233,12 @@ static enum iba_softhca_verdict begin_response(void *consumer, struct iba_softhc
 
 static void a_response_that_has_begun_is_not_cut_off(struct kunit *test)
 {
-	const RMPP_HEADER last = { RMPP_VERSION, RMPP_TYPE_DATA, { 5 }, 0, { 2 }, { 220 } };
+	const RMPP_HEADER last = iba_rmpp(RMPP_TYPE_DATA, IBA_LAST, 0, 2, 220);
 	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true);
 	u64 tid;
 
-	set_timeout(test, SHORT_MS);
+	iba_set_param(test, "response_timeout_ms", SHORT_MS);
 	iba_rig_tap(rig, begin_response, c);
 	tid = wire_tid(ask(c, .dlid = FAR, .tid = TID));
 	msleep(2 * SHORT_MS);
@@ -263,8 +255,8 @@ static void requests_queued_for_a_silent_destination(struct kunit *test)
 						      .buffer_size = IB_MAD_BLOCK_SIZE);
 	int left;
 
-	set_timeout(test, 100);
-	post_backlog(c, MANY);
+	iba_set_param(test, "response_timeout_ms", 100);
+	iba_post_backlog(c, MANY);
 	IBA_RIG_EXPECT_COUNT(test, &c->completions, 1);
 	left = atomic_read(&c->statuses[FSUCCESS]);
 	IBA_RIG_EXPECT_COUNT(test, &rig->tapped, left);
@@ -272,7 +264,7 @@ static void requests_queued_for_a_silent_destination(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&c->statuses[FTIMEOUT]), MANY - left);
 
 	/* The destination is not held to be dead for good. */
-	set_timeout(test, IBA_TEST_TIMEOUT_MS);
+	iba_set_param(test, "response_timeout_ms", IBA_TEST_TIMEOUT_MS);
 	iba_rig_post(c, .dlid = FAR, .method = MMTHD_GET, .tid = MANY);
 	IBA_RIG_EXPECT_COUNT(test, &c->statuses[FSUCCESS], left + 1);
 }

@@ -4,9 +4,8 @@
  */
 #include <linux/module.h>
 
-#include "kunit/support/seed.h"
 #include "kunit/support/rig.h"
-#include "kunit/support/transport.h"
+#include "kunit/support/seed.h"
 
 #define LENGTH		SZ_256K
 #define SEGMENTS	DIV_ROUND_UP(LENGTH, IBA_VENDOR_DATA)

@@ -6,7 +6,7 @@
 #include <linux/module.h>
 
 #include "kunit/support/rig.h"
-#include "kunit/support/transport.h"
+#include "kunit/support/rmpp.h"
 
 #define SEGMENTS	4
 #define CLASS_HEADER	20
@@ -62,7 +62,7 @@ static void expect_whole(struct kunit *test, const struct iba_rig_message *messa
 		KUNIT_EXPECT_EQ(test, mad->common.AttributeModifier, n);
 		KUNIT_EXPECT_EQ(test, mad->RmppHdr.u1.SegmentNum, n);
 		KUNIT_EXPECT_TRUE(test, iba_rig_matches(mad->Data, IBA_SUBN_ADM_DATASIZE, n));
-		element = (IBT_DGRM_ELEMENT *)element->Element.pNextElement;
+		element = next_of(element);
 	}
 
 	KUNIT_ASSERT_EQ(test, iba_gsi_coalesce_dgrm(message->held, &coalesced, CLASS_HEADER),

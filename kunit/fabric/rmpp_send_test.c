@@ -6,11 +6,9 @@
 #include <linux/module.h>
 
 #include "kunit/support/rig.h"
-#include "kunit/support/transport.h"
+#include "kunit/support/rmpp.h"
 
 #define FAR		IBA_RIG_FAR_LID
-#define FIRST		IB_MGMT_RMPP_FLAG_FIRST
-#define LAST		IB_MGMT_RMPP_FLAG_LAST
 #define STALL_MS	10000
 
 static const u8 methods[] = { MMTHD_SET, MMTHD_GET_RESP, MMTHD_SEND };
@@ -62,7 +60,7 @@ static void expect_segments(struct iba_rig *rig, u8 mgmt_class, u32 header, u8 o
 	KUNIT_ASSERT_NOT_NULL(test, pieces);
 	if (!sender->class.oui)
 		iba_rig_fill(posted + RMPP_GS_HDRSIZE, header, 6);
-	((MAD_RMPP *)posted)->RmppHdr = iba_rmpp(RMPP_TYPE_ABORT, LAST, 99, 77, 88);
+	((MAD_RMPP *)posted)->RmppHdr = iba_rmpp(RMPP_TYPE_ABORT, IBA_LAST, 99, 77, 88);
 	((MAD_RMPP *)posted)->RmppHdr.RmppVersion = 0;
 	pieces[0] = (IBT_BUFFER){ &pieces[1], posted, 27 };
 	pieces[1] = (IBT_BUFFER){ &pieces[2], posted + 27, 0 };
@@ -88,7 +86,8 @@ static void expect_segments(struct iba_rig *rig, u8 mgmt_class, u32 header, u8 o
 		KUNIT_EXPECT_EQ(test, rmpp.RmppVersion, RMPP_VERSION);
 		KUNIT_EXPECT_EQ(test, rmpp.RmppStatus, 0);
 		KUNIT_EXPECT_EQ(test, rmpp.RmppFlags.AsReg8 & 7,
-				IB_MGMT_RMPP_FLAG_ACTIVE | (n == 0 ? FIRST : n == 2 ? LAST : 0));
+				IB_MGMT_RMPP_FLAG_ACTIVE |
+				(n == 0 ? IBA_FIRST : n == 2 ? IBA_LAST : 0));
 		KUNIT_EXPECT_EQ(test, rmpp.u2.PayloadLen, payloads[n]);
 		KUNIT_EXPECT_MEMEQ(test, packet->bytes + RMPP_GS_HDRSIZE, copy + RMPP_GS_HDRSIZE,
 				   header);
@@ -179,7 +178,7 @@ static void or_at_a_response(struct kunit *test)
 
 	for (i = 0; i < 4; i++) {
 		const struct iba_softhca_packet *first = begin(sender, MMTHD_SET, i);
-		RMPP_HEADER whole = iba_rmpp(RMPP_TYPE_DATA, FIRST | LAST, 0, 1, 4 + 10);
+		RMPP_HEADER whole = iba_rmpp(RMPP_TYPE_DATA, IBA_FIRST | IBA_LAST, 0, 1, 4 + 10);
 
 		if (i & 1)
 			grant_all(sender->rig, first, 3);

@@ -4,8 +4,8 @@
  */
 #include <linux/module.h>
 
-#include "kunit/support/rig.h"
 #include "kunit/support/linux_peer.h"
+#include "kunit/support/rig.h"
 
 /* Their low halves are equal, and that is all of them that a completion holds. */
 #define WIDE_LID_HERE	0x010007

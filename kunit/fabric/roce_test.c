@@ -9,8 +9,8 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_pack.h>
 
-#include "kunit/support/rig.h"
 #include "kunit/support/linux_peer.h"
+#include "kunit/support/rig.h"
 
 #define MAD_OFFSET	(sizeof(struct ipv6hdr) + IB_UDP_BYTES + IB_BTH_BYTES + IB_DETH_BYTES)
 #define UNREACHABLE	100

@@ -6,9 +6,9 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 
-#include "kunit/support/rig.h"
 #include "kunit/support/pools.h"
 #include "kunit/support/query.h"
+#include "kunit/support/rig.h"
 
 #define SA_CLIENT(rig)	iba_rig_consumer(rig, MCLASS_SUBN_ADM, .version = 2, .sar = true)
 

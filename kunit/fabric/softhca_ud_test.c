@@ -10,7 +10,7 @@
 
 #include <iba/softhca.h>
 
-#include "kunit/support/testing.h"
+#include "kunit/support/wait.h"
 
 #define DEPTH		8
 #define MAX_DEPTH	16383

@@ -6,7 +6,6 @@
 #include <linux/module.h>
 
 #include "kunit/support/rig.h"
-#include "kunit/support/backlog.h"
 #include "kunit/support/seed.h"
 
 #define QUEUED	400
@@ -17,7 +16,7 @@ static struct iba_rig_consumer *with_a_backlog(struct iba_rig *rig)
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_PLAIN, .elements = QUEUED,
 						      .buffer_size = IB_MAD_BLOCK_SIZE);
 
-	post_backlog(c, QUEUED);
+	iba_post_backlog(c, QUEUED);
 	iba_rig_packet(rig, 0);
 	return c;
 }
@@ -220,7 +219,6 @@ static void under_traffic_with_datagrams_held(struct kunit *test)
 	};
 	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
 	struct iba_softhca_faults faults = { .delay_us = 200, .loss_ppm = IBA_SOFTHCA_PERCENT };
-	struct iba_softhca_counters counters;
 	struct rnd_state rnd;
 	unsigned int i, node;
 
@@ -229,8 +227,7 @@ static void under_traffic_with_datagrams_held(struct kunit *test)
 	iba_softhca_set_faults(rig->fabric, &faults);
 	for (i = 0; i < ARRAY_SIZE(orders); i++) {
 		tear_down_in_order(rig, orders[i], &rnd);
-		iba_softhca_fabric_counters(rig->fabric, &counters);
-		KUNIT_EXPECT_EQ(test, counters.address_handles, 0);
+		KUNIT_EXPECT_EQ(test, iba_wire_counters(rig).address_handles, 0);
 		for (node = 0; node < 2; node++) {
 			KUNIT_ASSERT_EQ(test, iba_softhca_plug(rig->fabric, node), 0);
 			iba_rig_wait_port(rig, iba_rig_port(rig, node), true);

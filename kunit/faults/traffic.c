@@ -97,18 +97,12 @@ static struct ends *ends_create(struct kunit *test, bool sar)
 /* New LIDs, so that each attempt has to make its peers, flows and address handles. */
 static void ends_renew(void *context)
 {
-	struct iba_softhca_port_config config;
 	struct ends *ends = context;
 	unsigned int node;
 
-	for (node = 0; node < 2; node++) {
-		iba_softhca_get_config(iba_rig_port(ends->rig, node), &config);
-		config.lid += 2;
-		KUNIT_ASSERT_EQ(ends->rig->test,
-				iba_softhca_set_config(iba_rig_port(ends->rig, node), &config), 0);
-		iba_rig_wait_port(ends->rig, iba_rig_port(ends->rig, node), true);
-	}
-	WRITE_ONCE(ends->lid, config.lid);
+	for (node = 0; node < 2; node++)
+		iba_set_lid(ends->rig, node, iba_rig_lid(ends->rig, node) + 2, 0);
+	WRITE_ONCE(ends->lid, iba_rig_lid(ends->rig, 1));
 	WRITE_ONCE(ends->mad.seed, ends->mad.seed + 1);
 	atomic_set(&ends->arrived, 0);
 	atomic_set(&ends->ended, 0);

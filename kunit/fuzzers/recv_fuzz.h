@@ -82,7 +82,7 @@ static inline void inspect_segments(struct inspector *inspector, IBT_DGRM_ELEMEN
 		KUNIT_FAIL(test, "a reassembled message has length %u", length);
 		goto out;
 	}
-	for (e = list; e; e = (const IBT_DGRM_ELEMENT *)e->Element.pNextElement) {
+	for (e = list; e; e = next_of(e)) {
 		stamp = stamp_of(e);
 		number++;
 		if (stamp && (stamp->peer != first->peer || stamp->tid != first->tid ||

@@ -11,10 +11,11 @@
 #include <linux/sizes.h>
 #include <rdma/ib_cache.h>
 
-#include "kunit/support/rig.h"
+#include "kunit/support/debugfs.h"
 #include "kunit/support/fuzz.h"
-#include "recv_fuzz.h"
+#include "kunit/support/rig.h"
 #include "kunit/support/stranger.h"
+#include "recv_fuzz.h"
 
 #define TALKS		10
 #define MAX_SEGMENTS	80
@@ -523,11 +524,11 @@ static void fuzzer_set_up(struct fuzzer *f, struct kunit *test)
 
 	f->inspector.test = test;
 	f->inspector.max_message_bytes = f->setting->tight ? SZ_16K : SZ_32M;
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "response_timeout_ms", "300"), 0);
+	iba_set_param(test, "response_timeout_ms", 300);
 	if (f->setting->tight) {
-		KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_message_bytes", "16K"), 0);
-		KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_recv_bytes", "32K"), 0);
-		KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_reassemblies", "8"), 0);
+		iba_set_param(test, "max_message_bytes", SZ_16K);
+		iba_set_param(test, "max_recv_bytes", SZ_32K);
+		iba_set_param(test, "max_reassemblies", 8);
 	}
 	for (i = 0; i < ARRAY_SIZE(consumers); i++) {
 		struct iba_rig_consumer_config config = consumers[i];
@@ -568,11 +569,11 @@ static void fuzzer_wind_up(struct fuzzer *f, struct kunit *test)
 	KUNIT_EXPECT_EQ(test, completions, f->posts);
 	KUNIT_EXPECT_EQ(test, atomic_read(&f->outcomes), f->queries);
 	KUNIT_EXPECT_EQ(test, atomic_read(&f->forbidden), 0);
-	KUNIT_EXPECT_EQ(test, stranger_port_has(stranger, PORT_REASSEMBLIES), 0);
+	KUNIT_EXPECT_EQ(test, iba_port_has(stranger->rig, PORT_REASSEMBLIES), 0);
 	for (i = PORT_POSTED; i <= PORT_CONTROL; i++)
-		KUNIT_EXPECT_TRUE(test, iba_test_wait(!stranger_port_has(stranger, i)));
-	KUNIT_EXPECT_TRUE(test, iba_test_wait(stranger_datagrams(test, POOL_FREE) ==
-					      stranger_datagrams(test, POOL_TOTAL)));
+		KUNIT_EXPECT_TRUE(test, iba_test_wait(!iba_port_has(stranger->rig, i)));
+	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_recv_datagrams(test, POOL_FREE) ==
+					      iba_recv_datagrams(test, POOL_TOTAL)));
 }
 
 static void conversations(struct kunit *test)

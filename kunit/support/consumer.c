@@ -6,7 +6,7 @@
 #include <linux/export.h>
 #include <linux/preempt.h>
 
-#include "log.h"
+#include "internal.h"
 
 static void callback_begin(struct iba_rig_consumer *consumer)
 {
@@ -49,13 +49,11 @@ static struct iba_rig_message *message_from(struct iba_rig_consumer *consumer,
 					    IBT_DGRM_ELEMENT *list)
 {
 	const MAD_RMPP *first = (const MAD_RMPP *)GsiDgrmGetRecvMad(list);
-	u32 length = GsiDgrmGetRecvMadByteCount(list), elements = 0, done = 0, skip = 0;
-	u32 headers = consumer->class.data_offset;
+	u32 length = GsiDgrmGetRecvMadByteCount(list), elements = list_length(list);
+	u32 headers = consumer->class.data_offset, done = 0, skip = 0;
 	struct iba_rig_message *message;
 	IBT_DGRM_ELEMENT *e;
 
-	for (e = list; e; e = (IBT_DGRM_ELEMENT *)e->Element.pNextElement)
-		elements++;
 	if (consumer->config.sar && length >= headers && first->RmppHdr.RmppFlags.s.Active &&
 	    first->RmppHdr.RmppType == RMPP_TYPE_DATA)
 		length = clamp_t(s64, (s64)headers + first->RmppHdr.u2.PayloadLen -
@@ -66,7 +64,7 @@ static struct iba_rig_message *message_from(struct iba_rig_consumer *consumer,
 	message->element = *list;
 	message->common = first->common;
 	message->elements = elements;
-	for (e = list; e; e = (IBT_DGRM_ELEMENT *)e->Element.pNextElement, skip = headers) {
+	for (e = list; e; e = next_of(e), skip = headers) {
 		u32 bytes = min(length - done, max(GsiDgrmGetRecvMadByteCount(e), skip) - skip);
 
 		memcpy(message->mad + done, (u8 *)GsiDgrmGetRecvMad(e) + skip, bytes);
@@ -213,6 +211,16 @@ struct iba_rig_consumer *iba_rig_consumer_create(struct iba_rig *rig,
 }
 EXPORT_SYMBOL_GPL(iba_rig_consumer_create);
 
+struct iba_rig_consumer *iba_end_create(struct iba_rig *rig, unsigned int node,
+					struct iba_rig_consumer_config *config)
+{
+	config->flags = GSI_REGISTER_RESPONDER;
+	config->port_guid = iba_rig_guid(rig, node);
+	config->reply = true;
+	return iba_rig_consumer_create(rig, config);
+}
+EXPORT_SYMBOL_GPL(iba_end_create);
+
 void iba_rig_block(struct iba_rig_consumer *consumer, bool blocked)
 {
 	unsigned long flags;
@@ -275,11 +283,43 @@ IBT_DGRM_ELEMENT *iba_rig_dgrm_or_abort(struct iba_rig_consumer *consumer,
 }
 EXPORT_SYMBOL_GPL(iba_rig_dgrm_or_abort);
 
+void iba_post_dgrm(struct iba_rig_consumer *consumer, IBT_DGRM_ELEMENT *list)
+{
+	IBA_RIG_ASSERT_OK(consumer->rig->test, post_or_put(consumer, list));
+}
+EXPORT_SYMBOL_GPL(iba_post_dgrm);
+
+void iba_expect_refused(struct iba_rig_consumer *consumer, IBT_DGRM_ELEMENT *dgrm,
+			const char *counter)
+{
+	struct kunit *test = consumer->rig->test;
+	u64 before = iba_rig_counter(test, counter);
+
+	KUNIT_ASSERT_EQ(test, iba_gsi_post_send(consumer->service, dgrm), FINVALID_PARAMETER);
+	IBA_RIG_EXPECT_STATUS(test, dgrm->Element.Status, FINVALID_PARAMETER);
+	KUNIT_EXPECT_EQ(test, iba_rig_counter(test, counter), before + 1);
+	IBA_RIG_ASSERT_OK(test, iba_gsi_dgrm_pool_put(dgrm));
+}
+EXPORT_SYMBOL_GPL(iba_expect_refused);
+
+void iba_post_backlog(struct iba_rig_consumer *consumer, u32 count)
+{
+	IBT_DGRM_ELEMENT *list = NULL, *dgrm;
+
+	while (count--) {
+		dgrm = iba_rig_dgrm(consumer, .dlid = IBA_RIG_FAR_LID, .method = MMTHD_GET,
+				    .tid = count);
+		link_to(dgrm, list);
+		list = dgrm;
+		cond_resched();
+	}
+	iba_post_dgrm(consumer, list);
+}
+EXPORT_SYMBOL_GPL(iba_post_backlog);
+
 void iba_rig_send_or_abort(struct iba_rig_consumer *consumer, const struct iba_rig_mad *mad)
 {
-	IBT_DGRM_ELEMENT *dgrm = iba_rig_dgrm_or_abort(consumer, mad);
-
-	IBA_RIG_ASSERT_OK(consumer->rig->test, post_or_put(consumer, dgrm));
+	iba_post_dgrm(consumer, iba_rig_dgrm_or_abort(consumer, mad));
 	cond_resched();
 }
 EXPORT_SYMBOL_GPL(iba_rig_send_or_abort);

@@ -4,7 +4,7 @@
  */
 #include <linux/export.h>
 
-#include "log.h"
+#include "internal.h"
 
 /*
  * A second after any port event the kernel's ib_sa asks the SA for its
@@ -100,6 +100,38 @@ void iba_rig_wait_port(struct iba_rig *rig, struct iba_softhca_port *port, bool 
 			      active ? "up" : "down");
 }
 EXPORT_SYMBOL_GPL(iba_rig_wait_port);
+
+void iba_set_lid(struct iba_rig *rig, unsigned int node, u32 lid, u8 lmc)
+{
+	struct iba_softhca_port *port = iba_rig_port(rig, node);
+	struct iba_softhca_port_config config;
+
+	iba_softhca_get_config(port, &config);
+	config.lid = lid;
+	config.lmc = lmc;
+	KUNIT_ASSERT_EQ(rig->test, iba_softhca_set_config(port, &config), 0);
+	iba_rig_wait_port(rig, port, true);
+}
+EXPORT_SYMBOL_GPL(iba_set_lid);
+
+void iba_set_pkey(struct iba_rig *rig, unsigned int node, unsigned int index, u16 pkey)
+{
+	struct iba_softhca_port_config config;
+
+	iba_softhca_get_config(iba_rig_port(rig, node), &config);
+	config.pkeys[index] = pkey;
+	KUNIT_ASSERT_EQ(rig->test, iba_softhca_set_config(iba_rig_port(rig, node), &config), 0);
+}
+EXPORT_SYMBOL_GPL(iba_set_pkey);
+
+struct iba_softhca_counters iba_wire_counters(struct iba_rig *rig)
+{
+	struct iba_softhca_counters counters;
+
+	iba_softhca_fabric_counters(rig->fabric, &counters);
+	return counters;
+}
+EXPORT_SYMBOL_GPL(iba_wire_counters);
 
 static struct iba_rig_packet *packet_copy(const struct iba_softhca_packet *wire)
 {

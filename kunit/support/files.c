@@ -105,3 +105,12 @@ int iba_rig_set_param(struct kunit *test, const char *name, const char *value)
 	return err ?: kunit_add_action_or_reset(test, restore_param, saved);
 }
 EXPORT_SYMBOL_GPL(iba_rig_set_param);
+
+void iba_set_param(struct kunit *test, const char *name, u32 value)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%u", value);
+	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, name, text), 0);
+}
+EXPORT_SYMBOL_GPL(iba_set_param);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * What the fuzzers share. It defines a parameter, so only one file of a module
- * may include it.
+ * A fuzzer's rounds and random choices. It defines a parameter, so only one file
+ * of a module may include it.
  */
 #ifndef IBA_KUNIT_FUZZ_H
 #define IBA_KUNIT_FUZZ_H

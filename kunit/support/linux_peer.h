@@ -5,7 +5,7 @@
 #ifndef IBA_KUNIT_LINUX_PEER_H
 #define IBA_KUNIT_LINUX_PEER_H
 
-#include "transport.h"
+#include "rig.h"
 
 /* The segments that a Linux receiver grants at a time. */
 #define IBA_LINUX_WINDOW	64

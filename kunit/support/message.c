@@ -5,7 +5,7 @@
 #include <linux/export.h>
 #include <linux/hash.h>
 
-#include "log.h"
+#include "internal.h"
 
 /* No two words of a message are equal, so a misplaced piece shows. */
 static u64 pattern_word(size_t offset, u32 seed)
@@ -189,17 +189,6 @@ void iba_rig_log_free(struct iba_rig_log *log)
 		kvfree(log->messages[i]);
 }
 
-void iba_rig_wait_count(const atomic_t *counter, int count)
-{
-	int before;
-
-	do {
-		before = atomic_read(counter);
-	} while (!iba_test_wait(atomic_read_acquire(counter) >= count) &&
-		 atomic_read(counter) != before);
-}
-EXPORT_SYMBOL_GPL(iba_rig_wait_count);
-
 struct iba_rig_message *iba_rig_message(struct iba_rig_log *log, unsigned int index)
 {
 	KUNIT_ASSERT_LT(log->test, index, IBA_RIG_KEPT);
@@ -208,3 +197,23 @@ struct iba_rig_message *iba_rig_message(struct iba_rig_log *log, unsigned int in
 	return log->messages[index];
 }
 EXPORT_SYMBOL_GPL(iba_rig_message);
+
+void iba_expect_data(struct kunit *test, const struct iba_rig_message *message,
+		     u32 seed, u32 length)
+{
+	KUNIT_EXPECT_EQ(test, message->common.AttributeModifier, seed);
+	KUNIT_EXPECT_EQ(test, message->common.u.NS.Status.AsReg16, 0);
+	KUNIT_EXPECT_EQ(test, message->data_length, length);
+	KUNIT_EXPECT_TRUE_MSG(test, message->intact, "%u bytes", length);
+}
+EXPORT_SYMBOL_GPL(iba_expect_data);
+
+IB_GID iba_host_gid(const union ib_gid *gid)
+{
+	IB_GID host;
+
+	memcpy(&host, gid, sizeof(host));
+	BSWAP_IB_GID(&host);
+	return host;
+}
+EXPORT_SYMBOL_GPL(iba_host_gid);

@@ -7,7 +7,7 @@
 #include <linux/kmsg_dump.h>
 
 #include "gsi/counter_texts.h"
-#include "log.h"
+#include "internal.h"
 
 u64 iba_rig_counter(struct kunit *test, const char *name)
 {
@@ -18,6 +18,37 @@ u64 iba_rig_counter(struct kunit *test, const char *name)
 	return value;
 }
 EXPORT_SYMBOL_GPL(iba_rig_counter);
+
+static void print_counters(struct kunit *test)
+{
+	unsigned int i;
+
+	for (i = 0; i < IBA_NR_COUNTERS; i++) {
+		const char *name = iba_counter_texts[i].name;
+
+		if (iba_rig_counter(test, name))
+			kunit_info(test, "%s %llu\n", name, iba_rig_counter(test, name));
+	}
+}
+
+static u64 progress(struct kunit *test, const atomic_t *counter)
+{
+	return atomic_read(counter) + iba_rig_counter(test, "packets_received") +
+	       iba_rig_counter(test, "delivered");
+}
+
+void iba_rig_wait_count(struct kunit *test, const atomic_t *counter, int count)
+{
+	u64 before;
+
+	do {
+		before = progress(test, counter);
+		if (iba_test_wait(atomic_read_acquire(counter) >= count))
+			return;
+	} while (progress(test, counter) != before);
+	print_counters(test);
+}
+EXPORT_SYMBOL_GPL(iba_rig_wait_count);
 
 void iba_rig_observe(struct iba_rig *rig)
 {

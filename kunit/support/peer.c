@@ -5,7 +5,7 @@
 #include <linux/export.h>
 #include <rdma/ib_cache.h>
 
-#include "log.h"
+#include "internal.h"
 
 static void send_buf_free(struct ib_mad_send_buf *buf)
 {

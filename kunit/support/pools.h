@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * What the pool suites share. Each test has a registration in test->priv.
+ * Pools that last for one test, made for the registration in test->priv.
  */
 #ifndef IBA_KUNIT_POOLS_H
 #define IBA_KUNIT_POOLS_H
@@ -20,36 +20,6 @@
 		KUNIT_EXPECT_EQ(__test, iba_gsi_dgrm_pool_count(__pool), free);	\
 		KUNIT_EXPECT_EQ(__test, iba_gsi_dgrm_pool_total(__pool), total);	\
 	} while (0)
-
-/* The columns of the debugfs file. */
-struct pool_line {
-	u32 free;
-	u32 total;
-	u32 peak;
-	u32 failed_gets;
-	u32 writes_after_put;
-	u64 bytes;
-	char owner[64];
-};
-
-static inline IBT_DGRM_ELEMENT *next_of(const IBT_DGRM_ELEMENT *element)
-{
-	return (IBT_DGRM_ELEMENT *)element->Element.pNextElement;
-}
-
-static inline void link_to(IBT_DGRM_ELEMENT *from, IBT_DGRM_ELEMENT *to)
-{
-	from->Element.pNextElement = (IBT_ELEMENT *)to;
-}
-
-static inline u32 list_length(const IBT_DGRM_ELEMENT *list)
-{
-	u32 length;
-
-	for (length = 0; list; list = next_of(list))
-		length++;
-	return length;
-}
 
 /* A test may have destroyed the pool itself. Otherwise nothing may still be out. */
 static inline void destroy_pool(void *pool)
@@ -87,21 +57,6 @@ static inline IBT_DGRM_ELEMENT *get(struct kunit *test, IB_HANDLE pool, u32 want
 	KUNIT_ASSERT_EQ(test, count, wanted);
 	KUNIT_ASSERT_EQ(test, list_length(list), wanted);
 	return list;
-}
-
-/* What debugfs says of the pool that was made last. */
-static inline struct pool_line newest_pool(struct kunit *test)
-{
-	const char *text = strrchr(strim(iba_rig_debugfs(test, "pools")), '\n');
-	struct pool_line line;
-	int fields;
-
-	KUNIT_ASSERT_NOT_NULL(test, text);
-	fields = sscanf(text, " %*s %u %u %u %u %u %llu %*s %63s", &line.free, &line.total,
-			&line.peak, &line.failed_gets, &line.writes_after_put, &line.bytes,
-			line.owner);
-	KUNIT_ASSERT_EQ(test, fields, 7);
-	return line;
 }
 
 static inline void deregister(void *service)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * What the suites of managed queries share.
+ * A managed query that records its outcome.
  */
 #ifndef IBA_KUNIT_QUERY_H
 #define IBA_KUNIT_QUERY_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* For softhca_test.c: two plain ib_mad agents on a fabric of their own. */
+/* Two plain ib_mad agents on a fabric of their own, without iba_gsi. */
 #ifndef IBA_KUNIT_SOFTHCA_ENDS_H
 #define IBA_KUNIT_SOFTHCA_ENDS_H
 
@@ -7,7 +7,7 @@
 
 #include <iba/softhca.h>
 
-#include "testing.h"
+#include "wait.h"
 
 #define TEST_CLASS	0x09
 #define LOGGED		4096

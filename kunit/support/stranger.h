@@ -8,7 +8,7 @@
 
 #include <linux/workqueue.h>
 
-#include "rig.h"
+#include "rmpp.h"
 
 /* Has no use but to give the stranger an agent. */
 #define STRANGER_CLASS	0x0c
@@ -146,13 +146,10 @@ static inline void stranger_begin(struct stranger *stranger, const struct iba_ri
 static inline void stranger_rmpp(struct stranger *stranger, u8 type, u8 flags, u32 segment,
 				 u32 length_or_window)
 {
-	stranger->packet.mad.rmpp_hdr = (struct ib_rmpp_hdr){
-		.rmpp_version = RMPP_VERSION,
-		.rmpp_type = type,
-		.rmpp_rtime_flags = IB_MGMT_RMPP_FLAG_ACTIVE | flags,
-		.seg_num = cpu_to_be32(segment),
-		.paylen_newwin = cpu_to_be32(length_or_window),
-	};
+	RMPP_HEADER header = iba_rmpp(type, flags, 0, segment, length_or_window);
+
+	BSWAP_RMPP_HEADER(&header);
+	memcpy(&stranger->packet.mad.rmpp_hdr, &header, sizeof(header));
 }
 
 /* A segment: the last, with so much payload, unless that is 0. */
@@ -184,52 +181,6 @@ static inline u32 stranger_send(struct stranger *stranger)
 	stranger_inject(stranger);
 	stranger_settle(stranger);
 	return stranger->replies;
-}
-
-/* The number in a column of the debugfs row that has @key; columns count from 0. */
-static inline u64 stranger_column(struct kunit *test, const char *file, const char *key,
-				  unsigned int column)
-{
-	char *text = iba_rig_debugfs(test, file), *rest = text, *row;
-	u64 value;
-
-	do {
-		row = strsep(&rest, "\n");
-		KUNIT_ASSERT_NOT_NULL_MSG(test, row, "%s has no row with %s", file, key);
-	} while (!strstr(row, key));
-	for (row = skip_spaces(row); column--; row = skip_spaces(row))
-		row += strcspn(row, " ");
-	KUNIT_ASSERT_EQ(test, kstrtou64(strsep(&row, " "), 10, &value), 0);
-	kunit_kfree(test, text);
-	return value;
-}
-
-enum stranger_port_column {
-	PORT_POSTED = 7,
-	PORT_LISTENERS,
-	PORT_CONTROL,
-	PORT_HANDLES,
-	PORT_REASSEMBLIES,
-};
-
-static inline u64 stranger_port_has(struct stranger *stranger, enum stranger_port_column column)
-{
-	char guid[17];
-
-	snprintf(guid, sizeof(guid), "%016llx", iba_rig_guid(stranger->rig, 0));
-	return stranger_column(stranger->rig->test, "ports", guid, column);
-}
-
-enum stranger_pool_column {
-	POOL_FREE = 1,
-	POOL_TOTAL,
-};
-
-/* Of the module's two receive pools together. */
-static inline u64 stranger_datagrams(struct kunit *test, enum stranger_pool_column column)
-{
-	return stranger_column(test, "pools", "iba_gsi (segments)", column) +
-	       stranger_column(test, "pools", "iba_gsi (messages)", column);
 }
 
 /*

@@ -27,7 +27,7 @@ void client_sent(void *context, IBT_DGRM_ELEMENT *list)
 	IBT_DGRM_ELEMENT *dgrm;
 
 	callback_begin(client);
-	for (dgrm = list; dgrm; dgrm = (IBT_DGRM_ELEMENT *)dgrm->Element.pNextElement) {
+	for (dgrm = list; dgrm; dgrm = next_of(dgrm)) {
 		ticket = dgrm->Element.pContext;
 		require(world, atomic_xchg(&ticket->posted, 0) == client->id);
 		require(world, ticket->position == position++);

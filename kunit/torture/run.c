@@ -269,10 +269,10 @@ void iba_torture(struct kunit *test, u64 seed, unsigned int seconds,
 	world->test = test;
 	world->rig = iba_rig_create(test, NODES, nodes);
 	/* So that deadlines and limits are met all the time. */
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "response_timeout_ms", "300"), 0);
+	iba_set_param(test, "response_timeout_ms", 300);
 	if (one_in(&rnd, 2)) {
-		KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_reassemblies", "8"), 0);
-		KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_recv_bytes", "128K"), 0);
+		iba_set_param(test, "max_reassemblies", 8);
+		iba_set_param(test, "max_recv_bytes", SZ_128K);
 	}
 
 	KUNIT_ASSERT_EQ(test, kunit_add_action(test, run_end, run), 0);

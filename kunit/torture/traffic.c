@@ -27,7 +27,7 @@ void traffic_post(struct client *client, IBT_DGRM_ELEMENT *list)
 
 	if (!list)
 		return;
-	for (dgrm = list; dgrm; dgrm = (IBT_DGRM_ELEMENT *)dgrm->Element.pNextElement) {
+	for (dgrm = list; dgrm; dgrm = next_of(dgrm)) {
 		ticket = dgrm->Element.pContext;
 		ticket->position = elements++;
 		ticket->sum = message_sum(dgrm);

@@ -8,8 +8,9 @@
 
 #include <iba/ib_gsi.h>
 
+#include "kunit/support/concurrency.h"
 #include "kunit/support/seed.h"
-#include "kunit/support/testing.h"
+#include "kunit/support/wait.h"
 
 #define GRH		40
 #define SA		20

@@ -5,7 +5,7 @@
 #include <iba/complib.h>
 #include <iba/ib_gsi.h>
 
-#include "kunit/support/testing.h"
+#include "kunit/support/wait.h"
 
 static void statuses_and_states(struct kunit *test)
 {

@@ -5,8 +5,9 @@
 #include <linux/sched/signal.h>
 #include <iba/eq.h>
 
+#include "kunit/support/concurrency.h"
 #include "kunit/support/seed.h"
-#include "kunit/support/testing.h"
+#include "kunit/support/wait.h"
 
 #define DEPTH		8
 #define MAX_BYTES	24

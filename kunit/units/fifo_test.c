@@ -4,8 +4,9 @@
 #include <linux/vmalloc.h>
 #include <iba/fifo.h>
 
+#include "kunit/support/concurrency.h"
 #include "kunit/support/seed.h"
-#include "kunit/support/testing.h"
+#include "kunit/support/wait.h"
 
 #define MAX_LENGTH	64
 #define THREADS		4

@@ -2,14 +2,15 @@
 /* Keyed events. */
 #include <iba/wheel.h>
 
+#include "kunit/support/concurrency.h"
 #include "kunit/support/seed.h"
-#include "kunit/support/testing.h"
+#include "kunit/support/wait.h"
 
 #define KEYS	64
 #define NEVER	U64_MAX
 
 /* Each new key is an allocation, which takes milliseconds in a checked UML with several CPUs. */
-#define EFFORT	(IS_ENABLED(CONFIG_UML) && IS_ENABLED(CONFIG_SMP) ? 1 : 20)
+#define EFFORT	(IBA_SLOW_KERNEL ? 1 : 20)
 
 /* Keys that differ only in their upper halves. */
 #define KEY(i)	((u64)(i) << 32)

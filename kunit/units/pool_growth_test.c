@@ -4,8 +4,9 @@
  */
 #include <linux/module.h>
 
-#include "kunit/support/rig.h"
+#include "kunit/support/debugfs.h"
 #include "kunit/support/pools.h"
+#include "kunit/support/rig.h"
 
 #define IDLE_MS		10
 
@@ -188,7 +189,7 @@ static void max_pool_bytes_binds_every_way(struct kunit *test)
 	expect_total(test, by_policy, 20);
 
 	/* A pool that is over a lowered limit still works. */
-	KUNIT_ASSERT_EQ(test, iba_rig_set_param(test, "max_pool_bytes", "4K"), 0);
+	iba_set_param(test, "max_pool_bytes", SZ_4K);
 	EXPECT_PUT(test, get(test, by_policy, 20), FSUCCESS);
 	expect_total(test, by_policy, 20);
 }

@@ -4,8 +4,9 @@
  */
 #include <linux/module.h>
 
-#include "kunit/support/rig.h"
+#include "kunit/support/debugfs.h"
 #include "kunit/support/pools.h"
+#include "kunit/support/rig.h"
 #include "kunit/support/seed.h"
 
 #define POOLS		3

@@ -6,8 +6,9 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
-#include "kunit/support/rig.h"
+#include "kunit/support/debugfs.h"
 #include "kunit/support/pools.h"
+#include "kunit/support/rig.h"
 
 /* Checks that an element is as new, then fills all of its memory. */
 static void check_and_fill(struct kunit *test, IBT_DGRM_ELEMENT *e, const u32 *sizes, u32 buffers,

@@ -2,8 +2,9 @@
 /* Timers: the slots against a model and without a clock, then a wheel in real time. */
 #include <linux/slab.h>
 
+#include "kunit/support/concurrency.h"
 #include "kunit/support/seed.h"
-#include "kunit/support/testing.h"
+#include "kunit/support/wait.h"
 #include "wheel/wheel.h"
 
 #define MODEL_TIMERS	100

@@ -1,31 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * What the suites share: waiting, hard IRQs and threads.
+ * Running a test's code in a hard IRQ or in a thread.
  *
  * A failed KUNIT_ASSERT ends the test's thread, stack and all. So between
  * starting and stopping an IRQ source or a thread, use only KUNIT_EXPECT.
  */
-#ifndef IBA_KUNIT_TESTING_H
-#define IBA_KUNIT_TESTING_H
+#ifndef IBA_KUNIT_CONCURRENCY_H
+#define IBA_KUNIT_CONCURRENCY_H
 
 #include <kunit/test.h>
 #include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
-
-/* Long enough for a loaded machine: a test that passes never waits this long. */
-#define IBA_TEST_TIMEOUT_MS	20000
-
-/* Sleep until @condition holds. Gives false if it never does. */
-#define iba_test_wait(condition) ({						\
-	unsigned long __end = jiffies + msecs_to_jiffies(IBA_TEST_TIMEOUT_MS);	\
-	bool __met;								\
-										\
-	while (!(__met = (condition)) && time_before(jiffies, __end))		\
-		usleep_range(200, 1000);					\
-	__met;									\
-})
 
 /* Keep the CPU busy, as a slow callback would. Any context. */
 static inline void iba_test_busy(unsigned int us)
@@ -110,4 +97,4 @@ static inline int iba_test_thread_stop(struct task_struct *task)
 	return ret;
 }
 
-#endif /* IBA_KUNIT_TESTING_H */
+#endif /* IBA_KUNIT_CONCURRENCY_H */

@@ -2,8 +2,8 @@
 /*
  * What the files of the rig share.
  */
-#ifndef IBA_KUNIT_LOG_H
-#define IBA_KUNIT_LOG_H
+#ifndef IBA_KUNIT_INTERNAL_H
+#define IBA_KUNIT_INTERNAL_H
 
 #include "rig.h"
 
@@ -15,4 +15,4 @@ void iba_rig_log_add(struct iba_rig_log *log, struct iba_rig_message *message);
 void iba_rig_log_free(struct iba_rig_log *log);
 struct iba_rig_mad iba_rig_reply_to(const struct iba_rig_message *request, bool rmpp, u32 length);
 
-#endif /* IBA_KUNIT_LOG_H */
+#endif /* IBA_KUNIT_INTERNAL_H */
