@@ -6,6 +6,7 @@
 #include <linux/module.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ib_pma.h>
+#include <rdma/ib_smi.h>
 #include <rdma/opa_addr.h>
 
 #include <iba/softhca.h>
@@ -346,6 +347,74 @@ static void performance_agent_answers_the_queue_pair_that_asked(struct kunit *te
 	/* The other node has no agent, so ib_mad refuses the request. */
 	KUNIT_EXPECT_EQ(test, ask_pma(&rig->b, IB_MGMT_METHOD_GET, IB_PMA_CLASS_PORT_INFO, 0),
 			IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
+}
+
+static void smp_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	rdma_destroy_ah(wc->send_buf->ah, 0);
+	ib_free_send_mad(wc->send_buf);
+}
+
+/* As a subnet manager would. The switch has obeyed when the post returns. */
+static int set_switch_lid(struct ib_mad_agent *agent, u16 lid)
+{
+	struct rdma_ah_attr to = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = 1, .ib.dlid = 0xffff };
+	const struct ib_port_info info = { .lid = cpu_to_be16(lid) };
+	struct ib_mad_send_buf *buf;
+	struct ib_smp *smp;
+	int err;
+
+	buf = ib_create_send_mad(agent, 0, 0, 0, IB_MGMT_MAD_HDR, IB_MGMT_MAD_DATA, GFP_KERNEL,
+				 IB_MGMT_BASE_VERSION);
+	if (IS_ERR(buf))
+		return PTR_ERR(buf);
+	smp = buf->mad;
+	*smp = (struct ib_smp) {
+		.base_version = IB_MGMT_BASE_VERSION,
+		.mgmt_class = IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE,
+		.class_version = 1,
+		.method = IB_MGMT_METHOD_SET,
+		.hop_cnt = 1,
+		.attr_id = IB_SMP_ATTR_PORT_INFO,
+		.dr_slid = IB_LID_PERMISSIVE,
+		.dr_dlid = IB_LID_PERMISSIVE,
+		.initial_path[1] = 1,
+	};
+	memcpy(smp->data, &info, sizeof(info));
+
+	buf->ah = rdma_create_ah(agent->qp->pd, &to, 0);
+	err = PTR_ERR_OR_ZERO(buf->ah);
+	if (err)
+		goto free_buf;
+	err = ib_post_send_mad(buf, NULL);
+	if (!err)
+		return 0;
+	rdma_destroy_ah(buf->ah, 0);
+free_buf:
+	ib_free_send_mad(buf);
+	return err;
+}
+
+static void switch_answers_the_queue_pair_that_asked(struct kunit *test)
+{
+	struct end *a = &rig_ib(test)->a;
+	const struct ib_pma_mad *answer = (void *)a->in + GRH;
+	const struct ib_pma_portcounters *counters = (void *)answer->data;
+	struct ib_mad_agent *agent;
+
+	agent = ib_register_mad_agent(a->pd->device, 1, IB_QPT_SMI, NULL, 0, smp_sent, NULL,
+				      NULL, 0);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, agent);
+	KUNIT_EXPECT_EQ(test, set_switch_lid(agent, 9), 0);
+	ib_unregister_mad_agent(agent);
+
+	end_aim(a, 9, a);
+	KUNIT_EXPECT_EQ(test, ask_pma(a, IB_MGMT_METHOD_GET, IB_PMA_PORT_COUNTERS, 1), 0);
+	KUNIT_EXPECT_EQ(test, a->wc.slid, 9);
+	KUNIT_EXPECT_EQ(test, be32_to_cpu(counters->port_rcv_packets), 1);
+	KUNIT_EXPECT_EQ(test, be32_to_cpu(counters->port_xmit_packets), 0);
+	KUNIT_EXPECT_EQ(test, ask_pma(a, IB_MGMT_METHOD_GET, IB_PMA_PORT_COUNTERS, 3),
+			IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE);
 }
 
 static void opa_carries_long_mads_between_wide_lids(struct kunit *test)
@@ -822,6 +891,7 @@ static void address_handle_costs_time_if_it_may_sleep(struct kunit *test)
 static struct kunit_case softhca_ud_cases[] = {
 	KUNIT_CASE(packet_lands_behind_room_for_a_grh),
 	KUNIT_CASE(performance_agent_answers_the_queue_pair_that_asked),
+	KUNIT_CASE(switch_answers_the_queue_pair_that_asked),
 	KUNIT_CASE(opa_carries_long_mads_between_wide_lids),
 	KUNIT_CASE(states_come_in_order),
 	KUNIT_CASE(reset_discards_all_but_the_number),
