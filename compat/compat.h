@@ -22,6 +22,15 @@
 	} while (0)
 #endif
 
+#ifndef HAVE_WQ_PERCPU
+#define WQ_PERCPU 0
+#endif
+
+/* compat/ofed.mk sets this for MLNX_OFED and DOCA. */
+#ifndef IBA_COMPAT_OFED
+#define IBA_COMPAT_OFED 0
+#endif
+
 /* The type that the last argument of a driver's create_cq() points to. */
 #ifdef HAVE_CREATE_CQ_BUNDLE
 #define IBA_COMPAT_CQ_ATTRS struct uverbs_attr_bundle

@@ -20,6 +20,7 @@ $(foreach file,Module.symvers include/rdma/ib_mad.h,$(if $(wildcard $(iba-ofa)/$
 
 LINUXINCLUDE := -I$(iba-ofa)/include -I$(iba-ofa)/include/uapi $(LINUXINCLUDE) \
 	$(addprefix -include ,$(wildcard $(iba-ofa)/include/linux/compat-2.6.h))
+subdir-ccflags-y += -DIBA_COMPAT_OFED=1
 override KBUILD_EXTRA_SYMBOLS += $(iba-ofa)/Module.symvers
 
 endif

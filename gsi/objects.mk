@@ -1,7 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-iba_gsi-y += $(addprefix gsi/,\
-	addr.o alarm.o claim.o coalesce.o debugfs.o deliver.o dgrm.o flow.o handle.o \
-	ibaccess.o main.o message.o packet.o param.o path.o peer.o port.o port_event.o \
-	post.o query.o query_call.o recv.o redirect.o reply.o request.o rmpp_rx.o rmpp_tx.o \
-	sa.o sched.o send.o service.o stats.o status.o transfer.o transfer_rx.o \
-	transfer_tx.o xact.o)
+# The layers, from the top down. docs/architecture.md says what each does.
+iba_gsi-y += $(addprefix gsi/,debugfs.o device.o main.o)
+iba_gsi-y += $(addprefix gsi/client/,sa.o)
+iba_gsi-y += $(addprefix gsi/api/,\
+	check.o coalesce.o dgrm.o handle.o ports.o post.o query_call.o register.o reply.o status.o)
+iba_gsi-y += $(addprefix gsi/agent/,claim.o deliver.o registration.o sort.o)
+iba_gsi-y += $(addprefix gsi/xact/,\
+	flow.o oneway.o outlet.o posted.o query.o redirect.o transport.o xact.o)
+iba_gsi-y += $(addprefix gsi/rmpp/,\
+	dispatch.o rmpp_rx.o rmpp_tx.o transfer.o transfer_rx.o transfer_tx.o)
+iba_gsi-y += $(addprefix gsi/sched/,pace.o turn.o way.o window.o)
+iba_gsi-y += $(addprefix gsi/link/,\
+	address.o ah.o arrival.o block.o mad.o message.o packet.o peer.o port.o port_event.o \
+	qp.o receives.o ring.o send.o)
+iba_gsi-y += $(addprefix gsi/base/,alarm.o param.o stats.o workers.o)

@@ -33,7 +33,7 @@ build_consumer() {
 }
 
 build_one_file() {
-	build -C "$kdir" M="$PWD" "$@" gsi/status.o
+	build -C "$kdir" M="$PWD" "$@" gsi/api/status.o
 }
 
 # What is said besides make's own "Error 2", all on one line.

@@ -31,6 +31,8 @@ struct iba_eq;
  * @send_done: gets a posted list back. Default: the module puts it.
  * @receive: gets each message. Needed if @flags names a role.
  * @eq: a queue for port events and errors. The registration holds a reference.
+ * @use_qp1: send its requests from QP1, for an agent that answers only there.
+ *	Default: from a queue pair of the module's own, unless own_qp is off.
  */
 struct iba_gsi_class_attr {
 	u32 size;
@@ -46,6 +48,9 @@ struct iba_gsi_class_attr {
 	GSI_SEND_COMPLETION_CALLBACK *send_done;
 	GSI_RECEIVE_CALLBACK *receive;
 	struct iba_eq *eq;
+	bool use_qp1;
+	/* private: no padding is left for a later field to hide in */
+	u8 reserved[7];
 };
 
 /**

@@ -6,7 +6,7 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
-#include "gsi/counter_texts.h"
+#include "gsi/base/counter_texts.h"
 #include "kunit/support/rig.h"
 #include "kunit/support/rmpp.h"
 

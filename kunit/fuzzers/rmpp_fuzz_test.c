@@ -5,8 +5,8 @@
  */
 #include <linux/bitmap.h>
 
-#include "gsi/rmpp_rx.c"
-#include "gsi/rmpp_tx.c"
+#include "gsi/rmpp/rmpp_rx.c"
+#include "gsi/rmpp/rmpp_tx.c"
 
 #include "kunit/support/fuzz.h"
 

@@ -6,7 +6,7 @@
 #include <linux/glob.h>
 #include <linux/kmsg_dump.h>
 
-#include "gsi/counter_texts.h"
+#include "gsi/base/counter_texts.h"
 #include "internal.h"
 
 u64 iba_rig_counter(struct kunit *test, const char *name)

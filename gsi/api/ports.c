@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The calls that describe ports and read counters.
+ */
+#include <linux/export.h>
+#include <linux/rculist.h>
+
+#include "gsi/api/status.h"
+#include "gsi/base/stats.h"
+#include "gsi/link/port.h"
+
+static void port_copy_info(struct iba_port *port, void *out, size_t size)
+{
+	iba_port_read_info(port, out);
+	memset(out + sizeof(port->info), 0, size - sizeof(port->info));
+}
+
+/**
+ * iba_gsi_query_ports() - list the ports that the module serves
+ * @ports: receives them, oldest first; may be NULL if @count points at 0
+ * @entry_size: sizeof(struct iba_gsi_port_info)
+ * @count: the room at @ports; set to the number of ports, even if that is more
+ *
+ * Context: Any.
+ * Return: %FSUCCESS, %FOVERRUN if only the first ones fitted, or %FINVALID_PARAMETER.
+ */
+FSTATUS iba_gsi_query_ports(struct iba_gsi_port_info *ports, size_t entry_size, u32 *count)
+{
+	struct iba_port *port;
+	u32 room, n = 0;
+
+	if (!count || (*count && !ports) || entry_size < sizeof(*ports))
+		return FINVALID_PARAMETER;
+	room = *count;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(port, &iba_ports, node) {
+		if (n < room)
+			port_copy_info(port, (void *)ports + n * entry_size, entry_size);
+		n++;
+	}
+	rcu_read_unlock();
+	*count = n;
+	return n > room ? FOVERRUN : FSUCCESS;
+}
+EXPORT_SYMBOL(iba_gsi_query_ports);
+
+/**
+ * iba_gsi_query_port() - describe one port
+ * @guid: the port
+ * @info: receives the description
+ * @size: sizeof(struct iba_gsi_port_info)
+ *
+ * Context: Any.
+ * Return: %FSUCCESS, %FNOT_FOUND or %FINVALID_PARAMETER.
+ */
+FSTATUS iba_gsi_query_port(u64 guid, struct iba_gsi_port_info *info, size_t size)
+{
+	struct iba_port *port;
+
+	if (!info || size < sizeof(*info))
+		return FINVALID_PARAMETER;
+
+	rcu_read_lock();
+	port = iba_port_find(guid);
+	if (port)
+		port_copy_info(port, info, size);
+	rcu_read_unlock();
+	return port ? FSUCCESS : FNOT_FOUND;
+}
+EXPORT_SYMBOL(iba_gsi_query_port);
+
+/**
+ * iba_gsi_read_counter() - read one of the module's counters
+ * @name: as the debugfs file "counters" lists it, such as "drop_queue_full"
+ * @value: receives the total of all ports since the module was loaded
+ *
+ * Context: Any.
+ * Return: %FSUCCESS, %FNOT_FOUND or %FINVALID_PARAMETER.
+ */
+FSTATUS iba_gsi_read_counter(const char *name, u64 *value)
+{
+	if (!name || !value)
+		return FINVALID_PARAMETER;
+	return iba_fstatus_from_errno(iba_counter_read(name, value));
+}
+EXPORT_SYMBOL(iba_gsi_read_counter);

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The start of a MAD, as it is on the wire.
+ */
+#ifndef _GSI_BASE_WIRE_H
+#define _GSI_BASE_WIRE_H
+
+#include <rdma/ib_mad.h>
+
+#include <iba/ib_mad.h>
+
+/**
+ * struct iba_head - all that ib_mad and RMPP look at
+ * @mad: the common header
+ * @rmpp: the RMPP header, in a class that has one
+ * @vendor: a reserved byte and the OUI, in a vendor class
+ */
+struct iba_head {
+	struct ib_mad_hdr mad;
+	struct ib_rmpp_hdr rmpp;
+	u8 vendor[4];
+};
+
+static_assert(sizeof(struct iba_head) == IB_MGMT_VENDOR_HDR);
+static_assert(offsetofend(struct iba_head, rmpp) == RMPP_GS_HDRSIZE);
+
+static inline u64 iba_head_tid(const struct iba_head *head)
+{
+	return be64_to_cpu(head->mad.tid);
+}
+
+static inline bool iba_head_flag(const struct iba_head *head, u8 flag)
+{
+	return head->rmpp.rmpp_rtime_flags & flag;
+}
+
+static inline bool iba_head_is_rmpp(const struct iba_head *head)
+{
+	return iba_head_flag(head, IB_MGMT_RMPP_FLAG_ACTIVE) &&
+	       ib_is_mad_class_rmpp(head->mad.mgmt_class);
+}
+
+static inline u32 iba_head_segment(const struct iba_head *head)
+{
+	return be32_to_cpu(head->rmpp.seg_num);
+}
+
+static inline void iba_head_set_rmpp(struct iba_head *head, u8 type, u8 flags, u8 status,
+				     u32 segment, u32 length_or_window)
+{
+	head->rmpp = (struct ib_rmpp_hdr){
+		.rmpp_version = RMPP_VERSION,
+		.rmpp_type = type,
+		.rmpp_rtime_flags = RMPP_RRESPTIME_NONE << 3 | IB_MGMT_RMPP_FLAG_ACTIVE | flags,
+		.rmpp_status = status,
+		.seg_num = cpu_to_be32(segment),
+		.paylen_newwin = cpu_to_be32(length_or_window),
+	};
+}
+
+static inline u32 iba_head_mad_size(const struct iba_head *head)
+{
+	return head->mad.base_version == STL_BASE_VERSION ? STL_MAD_BLOCK_SIZE : IB_MAD_BLOCK_SIZE;
+}
+
+/* The payload of a full segment, class header included. */
+static inline u32 iba_head_payload(const struct iba_head *head)
+{
+	return iba_head_mad_size(head) - RMPP_GS_HDRSIZE;
+}
+
+static inline bool iba_class_is_vendor(u8 mgmt_class)
+{
+	return mgmt_class >= IB_MGMT_CLASS_VENDOR_RANGE2_START &&
+	       mgmt_class <= IB_MGMT_CLASS_VENDOR_RANGE2_END;
+}
+
+/* What the IBA puts between the RMPP header and the data, in a class that has RMPP. */
+static inline u32 iba_class_header_size(u8 mgmt_class)
+{
+	return ib_get_mad_data_offset(mgmt_class) - RMPP_GS_HDRSIZE;
+}
+
+#endif /* _GSI_BASE_WIRE_H */

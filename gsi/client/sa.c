@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Talking to the subnet administrator.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/export.h>
+
+#include <iba/gsi_sa.h>
+
+#include "gsi/api/calls.h"
+#include "gsi/api/sized.h"
+#include "gsi/link/address.h"
+
+/**
+ * iba_sa_address() - address a datagram to a port's subnet administrator
+ * @dgrm: gets every address field
+ * @port_guid: the local port
+ *
+ * Context: Any.
+ * Return: %FSUCCESS; %FINVALID_STATE if the port is absent, is not active or knows
+ * of no subnet manager, as on RoCE; or %FINVALID_PARAMETER.
+ */
+FSTATUS iba_sa_address(IBT_DGRM_ELEMENT *dgrm, u64 port_guid)
+{
+	FSTATUS status = FINVALID_STATE;
+	struct iba_gsi_port_info info = {};
+	struct iba_addr addr = { .qp = 1 };
+	struct iba_port *port;
+
+	if (!dgrm)
+		return FINVALID_PARAMETER;
+
+	rcu_read_lock();
+	port = iba_port_find(port_guid);
+	if (port)
+		iba_port_read_info(port, &info);
+	if (info.state == IBA_GSI_PORT_ACTIVE && info.sm_lid) {
+		addr.route.lid = info.sm_lid;
+		addr.route.sl = info.sm_sl;
+		addr.pkey_index = info.pkey_index;
+		/* As a virtual function does. */
+		if (rdma_is_grh_required(port->device, port->num)) {
+			addr.route.grh = true;
+			addr.route.gid.global.subnet_prefix = cpu_to_be64(info.gid.AsReg64s.H);
+			addr.route.gid.global.interface_id = cpu_to_be64(IB_SA_WELL_KNOWN_GUID);
+		}
+		iba_addr_to_element(&addr, port, dgrm);
+		status = FSUCCESS;
+	}
+	rcu_read_unlock();
+	return status;
+}
+EXPORT_SYMBOL(iba_sa_address);
+
+/* The class version of a registration that can query the SA, or -EINVAL. */
+static int sa_version_of(IB_HANDLE handle)
+{
+	const struct iba_registration *reg;
+	int version = -EINVAL;
+
+	rcu_read_lock();
+	reg = iba_registration_lookup(handle);
+	if (reg && reg->attr.mgmt_class == MCLASS_SUBN_ADM && reg->attr.sar)
+		version = reg->attr.class_version;
+	else if (reg)
+		pr_warn_ratelimited("%s: an SA query needs a SAR registration of class 0x03\n",
+				    reg->owner.name);
+	rcu_read_unlock();
+	return version;
+}
+
+/* The headers of an SA MAD, in the byte order that a SAR registration posts. */
+struct sa_headers {
+	MAD_COMMON common;
+	RMPP_HEADER rmpp;
+	struct ib_sa_hdr sa;
+} __packed;
+
+static_assert(sizeof(struct sa_headers) == IBA_SUBN_ADM_HDRSIZE);
+
+static void sa_write_headers(struct sa_headers *headers, const struct iba_sa_request *request,
+			     u8 version)
+{
+	bool opa = version == STL_SA_CLASS_VERSION;
+	u8 method = request->method ?: SUBN_ADM_GETTABLE;
+
+	*headers = (struct sa_headers){
+		.common.mr.AsReg8 = method,
+		.common.AttributeID = request->attr_id,
+		.common.AttributeModifier = request->attr_mod,
+		.sa.sm_key = cpu_to_be64(request->sm_key),
+		.sa.attr_offset = cpu_to_be16(DIV_ROUND_UP(request->record_size, 8)),
+		.sa.comp_mask = request->comp_mask,
+	};
+	MAD_SET_VERSION_INFO(headers, opa ? STL_BASE_VERSION : IB_BASE_VERSION, MCLASS_SUBN_ADM,
+			     version);
+	/* GetMulti is a double-sided transfer, however short. */
+	headers->rmpp.RmppFlags.s.Active = method == SUBN_ADM_GETMULTI ||
+		request->record_size > (opa ? STL_SUBN_ADM_DATASIZE : IBA_SUBN_ADM_DATASIZE);
+}
+
+/**
+ * iba_sa_query() - ask a port's subnet administrator, and wait for the answer
+ * @service: a SAR registration of class %MCLASS_SUBN_ADM
+ * @port_guid: the local port
+ * @request: the question
+ * @answer: as for iba_gsi_query_wait(); iba_sa_table_init() finds its records
+ *
+ * Context: Sleeps.
+ * Return: As iba_sa_address() and iba_gsi_query_wait().
+ */
+FSTATUS iba_sa_query(IB_HANDLE service, u64 port_guid, const struct iba_sa_request *request,
+		     struct iba_gsi_answer *answer)
+{
+	struct sa_headers headers;
+	IBT_BUFFER record = {}, first = { &record, &headers, sizeof(headers) };
+	IBT_DGRM_ELEMENT dgrm = { .Element.pBufferList = &first };
+	int version = sa_version_of(service);
+
+	if (!answer)
+		return FINVALID_PARAMETER;
+	*answer = (struct iba_gsi_answer){};
+	if (version < 0 || !request || !iba_sized_valid(request) ||
+	    request->method >= IBA_GSI_METHODS)
+		return FINVALID_PARAMETER;
+
+	sa_write_headers(&headers, request, version);
+	if (request->record) {
+		record.pData = (void *)request->record;
+		record.ByteCount = request->record_size;
+	}
+	return iba_sa_address(&dgrm, port_guid) ?:
+	       iba_gsi_query_wait(service, &dgrm, request->attr, answer);
+}
+EXPORT_SYMBOL(iba_sa_query);
+
+/**
+ * iba_sa_table_init() - find the records in a response of the SA
+ * @table: receives them; empty after an error
+ * @mad: the response in one piece, as from iba_sa_query() or past the GRH after
+ *	coalescing
+ * @length: the bytes at @mad
+ * @record_size: how much of each record the caller will read
+ *
+ * Every record has @record_size bytes inside @length, whatever the peer claimed.
+ * The response to a Get, Set or Delete is a table of one.
+ *
+ * Context: Any.
+ * Return: %FSUCCESS; %FERROR if the MAD status is not 0; %FINVALID_PARAMETER if it
+ * is no response of the SA, or its records are shorter than @record_size.
+ */
+FSTATUS iba_sa_table_init(struct iba_sa_table *table, const MAD *mad, u32 length,
+			  u32 record_size)
+{
+	const struct sa_headers *headers = (const struct sa_headers *)mad;
+	u32 data = length - sizeof(*headers), stride = data;
+	bool single;
+
+	if (!table)
+		return FINVALID_PARAMETER;
+	*table = (struct iba_sa_table){};
+	if (!mad || length < sizeof(MAD_COMMON) || mad->common.MgmtClass != MCLASS_SUBN_ADM ||
+	    !mad->common.mr.s.R)
+		return FINVALID_PARAMETER;
+	if (mad->common.u.NS.Status.AsReg16)
+		return FERROR;
+	if (length < sizeof(*headers))
+		return FINVALID_PARAMETER;
+
+	single = mad->common.mr.AsReg8 == SUBN_ADM_GET_RESP ||
+		 mad->common.mr.AsReg8 == SUBN_ADM_DELETE_RESP;
+	if (!single) {
+		stride = be16_to_cpu(headers->sa.attr_offset) * 8;
+		/* OpenSM gives an empty table no stride. */
+		if (!stride || !data)
+			return FSUCCESS;
+	}
+	if (!stride || stride < record_size)
+		return FINVALID_PARAMETER;
+
+	table->records = headers + 1;
+	table->stride = stride;
+	/* The last record may come without its padding. */
+	table->count = data / stride + (record_size && data % stride >= record_size);
+	return FSUCCESS;
+}
+EXPORT_SYMBOL(iba_sa_table_init);

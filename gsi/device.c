@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Plugging ports in and out, through all the layers.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include "gsi/agent/deliver.h"
+#include "gsi/device.h"
+#include "gsi/xact/transport.h"
+
+static const struct iba_port_user port_user = {
+	.receive = iba_sort_arrival,
+	.notify = iba_registrations_notify,
+};
+
+static int port_add(struct ib_device *device, u32 num)
+{
+	struct iba_transport *transport;
+	struct ib_port_attr attr;
+	int err;
+
+	err = ib_query_port(device, num, &attr);
+	if (err)
+		return err;
+	transport = iba_transport_create(device, num, &port_user);
+	if (!transport)
+		return -ENOMEM;
+
+	mutex_lock(&iba_registry_mutex);
+	err = iba_port_open(&transport->port, &attr);
+	if (!err)
+		iba_registrations_add_port(&transport->port);
+	mutex_unlock(&iba_registry_mutex);
+	if (err)
+		kfree(transport);
+	else
+		iba_port_events_start(&transport->port);
+	return err;
+}
+
+/* This waits for the driver and for ib_mad, and never for a consumer. */
+static void port_remove(struct iba_port *port)
+{
+	/* Under the mutex, so a registration that leaves either sees the port or is done with. */
+	mutex_lock(&iba_registry_mutex);
+	iba_port_withdraw(port);
+	iba_registrations_remove_port(port);
+	iba_transport_cancel(iba_transport(port), NULL);
+	mutex_unlock(&iba_registry_mutex);
+
+	iba_transport_destroy(iba_transport(port));
+}
+
+static int client_add(struct ib_device *device)
+{
+	u32 num;
+	int err;
+
+	rdma_for_each_port(device, num) {
+		err = iba_port_link(device, num) ? port_add(device, num) : 0;
+		if (err)
+			pr_err("%s port %u cannot be served: %pe\n", dev_name(&device->dev), num,
+			       ERR_PTR(err));
+	}
+	return 0;
+}
+
+static struct iba_port *any_port_of(const struct ib_device *device)
+{
+	struct iba_port *port, *found = NULL;
+
+	mutex_lock(&iba_registry_mutex);
+	list_for_each_entry(port, &iba_ports, node)
+		if (port->device == device)
+			found = port;
+	mutex_unlock(&iba_registry_mutex);
+	return found;
+}
+
+static void client_remove(struct ib_device *device, void *unused)
+{
+	struct iba_port *port;
+
+	while ((port = any_port_of(device)))
+		port_remove(port);
+}
+
+static struct ib_client client = {
+	.name = KBUILD_MODNAME,
+	.add = client_add,
+	.remove = client_remove,
+};
+
+int iba_devices_init(void)
+{
+	return ib_register_client(&client);
+}
+
+void iba_devices_exit(void)
+{
+	ib_unregister_client(&client);
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Received messages: lists of datagrams from the module's own pools.
+ */
+#ifndef _GSI_LINK_MESSAGE_H
+#define _GSI_LINK_MESSAGE_H
+
+#include <iba/ib_mad.h>
+
+#include "pool/pool.h"
+#include "gsi/base/owner.h"
+
+struct iba_arrival;
+
+/**
+ * struct iba_cb - the core's use of a datagram's scratch space
+ * @upcall: queues a list's first datagram for its registration
+ * @post: while it is posted
+ * @post.pending: in the first, the elements that have not ended
+ * @post.status: how it ended. Private, since refusing a second post sets the public one.
+ * @post.next: the next element; a private link, which a consumer cannot break
+ * @message: in the first datagram of a received message
+ * @message.bytes: the memory of the whole list
+ * @message.segments: its length
+ * @message.method: as it came
+ * @message.reassembled: by RMPP. Otherwise any RMPP header is still in wire order.
+ */
+struct iba_cb {
+	struct iba_upcall upcall;
+	union {
+		struct {
+			atomic_t pending;
+			FSTATUS status;
+			struct iba_dgrm *next;
+		} post;
+		struct {
+			size_t bytes;
+			u32 segments;
+			u8 method;
+			bool reassembled;
+		} message;
+	};
+};
+
+static_assert(sizeof(struct iba_cb) <= sizeof_field(struct iba_dgrm, cb));
+
+static inline struct iba_cb *iba_cb(struct iba_dgrm *dgrm)
+{
+	return (struct iba_cb *)dgrm->cb;
+}
+
+static inline struct iba_dgrm *iba_dgrm_of_upcall(struct iba_upcall *upcall)
+{
+	return container_of((void *)upcall, struct iba_dgrm, cb);
+}
+
+static inline MAD_RMPP *iba_message_mad(const struct iba_dgrm *dgrm)
+{
+	return dgrm->buffers[1].pData;
+}
+
+int iba_messages_init(void);
+void iba_messages_exit(void);
+struct iba_dgrm *iba_message_create(const struct iba_arrival *arrival, bool first);
+struct iba_dgrm *iba_message_copy(struct iba_dgrm *message);
+void iba_message_charge(struct iba_dgrm *dgrm, struct iba_owner *owner);
+void iba_message_move(struct iba_dgrm *message, struct iba_owner *owner);
+void iba_message_discard(struct iba_dgrm *message);
+
+#endif /* _GSI_LINK_MESSAGE_H */

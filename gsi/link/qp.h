@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A port's queue pairs: QP1, and a UD queue pair of our own for each P_Key in use.
+ */
+#ifndef _GSI_LINK_QP_H
+#define _GSI_LINK_QP_H
+
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "gsi/base/workers.h"
+#include "gsi/link/send.h"
+
+/* As many as ib_mad has. */
+#define IBA_QP_SEND_SLOTS	128
+/* Enough credits for one peer's window, or one RMPP window, beside the reserve. */
+#define IBA_QP_MIN_BUFFERS	192
+/* 1.3 MiB on InfiniBand, and a quarter of what hfi1 allows. */
+#define IBA_QP_MAX_BUFFERS	4096
+
+struct iba_ah;
+struct iba_port;
+
+enum iba_qp_state {
+	IBA_QP_STOPPED,		/* its worker is making or mending it */
+	IBA_QP_READY,
+	IBA_QP_KEYLESS,		/* its partition is not in the port's table, so sends fail */
+	IBA_QP_MAD,		/* it is QP1, or could not be had and QP1 stands in */
+};
+
+/* What a packet in ib_mad is counted as. */
+enum iba_mad_kind {
+	IBA_MAD_DATA,
+	IBA_MAD_CONTROL,
+	IBA_MAD_LISTENER,
+	IBA_MAD_KINDS,
+};
+
+/**
+ * struct iba_buffer - room for one packet, mapped for the device
+ * @cqe: for its completions
+ * @data: for the CPU
+ * @dma: for the device
+ */
+struct iba_buffer {
+	struct ib_cqe cqe;
+	void *data;
+	u64 dma;
+};
+
+/**
+ * struct iba_block - buffers that share one allocation and one mapping
+ * @node: in its queue pair's list
+ * @memory: the allocation
+ * @dma: the mapping
+ * @direction: of that
+ * @count: of the buffers
+ * @item_size: of each of @items
+ * @items: for each buffer, a struct that starts with its &struct iba_buffer
+ */
+struct iba_block {
+	struct list_head node;
+	void *memory;
+	u64 dma;
+	enum dma_data_direction direction;
+	u32 count;
+	u32 item_size;
+	u8 items[] __aligned(8);
+};
+
+/**
+ * struct iba_ring - the send slots, each on one of four lists, oldest first
+ * @blocks: their memory; only the worker changes it
+ * @free: unused
+ * @staged: written, and to be posted together
+ * @posted: with the device
+ * @flushed: did not leave, and will be posted again
+ * @busy: those that are not free
+ * @signalled: those of @posted that will have a completion
+ */
+struct iba_ring {
+	struct list_head blocks;
+	struct list_head free;
+	struct list_head staged;
+	struct list_head posted;
+	struct list_head flushed;
+	u32 busy;
+	u32 signalled;
+};
+
+/**
+ * struct iba_receives - the receive buffers
+ * @blocks: their memory; only the worker changes it
+ * @allocated: the buffers in @blocks
+ * @posted: those that the device or the completion handler has
+ * @open: the handler posts a buffer again when it is done with it
+ */
+struct iba_receives {
+	struct list_head blocks;
+	u32 allocated;
+	atomic_t posted;
+	bool open;
+};
+
+/**
+ * struct iba_qp - lasts as long as its port, whose lock guards it
+ * @node: in the port's list
+ * @port: whose it is
+ * @state: see there
+ * @pkey: its P_Key, as of the latest look at the port's table
+ * @pkey_index: where that is. The completion handler reads both without the lock.
+ * @reset: mending it must begin with a reset
+ * @refused: its creation has failed before, and that has been logged
+ * @users: flows with something under way
+ * @used: in jiffies, when it last had one
+ * @buffers: receive buffers that can be counted on
+ * @wanted: how many there should be
+ * @controls: control packets that wait for anything
+ * @backlog: those of them that wait only for a slot
+ * @ib: or NULL. Only the worker changes it, while the state is not IBA_QP_READY.
+ * @cq: likewise; serves both queues
+ * @ring: the send queue
+ * @receives: the receive queue
+ * @work: makes, mends, grows and shrinks it
+ * @drained: woken when either queue has no more completions to come
+ */
+struct iba_qp {
+	struct list_head node;
+	struct iba_port *port;
+	enum iba_qp_state state;
+	u16 pkey;
+	u16 pkey_index;
+	bool reset;
+	bool refused;
+	u32 users;
+	unsigned long used;
+	u32 buffers;
+	u32 wanted;
+	u32 controls;
+	struct list_head backlog;
+
+	struct ib_qp *ib;
+	struct ib_cq *cq;
+	struct iba_ring ring;
+	struct iba_receives receives;
+	struct work_struct work;
+	wait_queue_head_t drained;
+};
+
+/* qp.c, under the port's lock */
+struct iba_qp *iba_qp_open(struct iba_port *port, const struct iba_addr *addr);
+void iba_qp_expect(struct iba_qp *qp, u32 answers);
+void iba_qps_check_pkeys(struct iba_port *port);
+
+/* qp.c, without it */
+void iba_qps_init(struct iba_port *port);
+void iba_qps_age(struct iba_port *port);
+void iba_qps_close(struct iba_port *port);
+void iba_qps_exit(struct iba_port *port);
+
+/* block.c; these sleep */
+struct iba_block *iba_block_create(struct iba_port *port, u32 buffer_size, u32 item_size,
+				   enum dma_data_direction direction);
+void iba_block_destroy(struct iba_port *port, struct iba_block *block);
+
+/* ring.c. The first two sleep, and the others need the port's lock. */
+int iba_ring_create(struct iba_qp *qp);
+void iba_ring_destroy(struct iba_qp *qp);
+bool iba_ring_has_room(const struct iba_qp *qp);
+void iba_ring_add(struct iba_qp *qp, struct iba_ah *ah, const struct iba_packet *packet);
+bool iba_ring_post(struct iba_qp *qp);
+void iba_ring_settle(struct iba_qp *qp, int err);
+void iba_ring_fail(struct iba_qp *qp, int err);
+
+/* receives.c; for the worker */
+int iba_receives_start(struct iba_qp *qp);
+int iba_receives_grow(struct iba_qp *qp, u32 wanted);
+void iba_receives_trim(struct iba_qp *qp, u32 wanted);
+
+static inline void *iba_block_item(struct iba_block *block, u32 index)
+{
+	return block->items + index * block->item_size;
+}
+
+/* Under the port's lock: stops sending, and has the worker mend the queue pair. */
+static inline void iba_qp_stop(struct iba_qp *qp, bool reset)
+{
+	qp->reset |= reset;
+	if (qp->state != IBA_QP_READY && qp->state != IBA_QP_KEYLESS)
+		return;
+	qp->state = IBA_QP_STOPPED;
+	queue_work(iba_core_wq, &qp->work);
+}
+
+static inline void iba_qp_get(struct iba_qp *qp)
+{
+	qp->users++;
+}
+
+static inline void iba_qp_put(struct iba_qp *qp)
+{
+	qp->users--;
+	qp->used = jiffies;
+}
+
+#endif /* _GSI_LINK_QP_H */
