@@ -133,8 +133,9 @@ static struct iba_client *channel_front(const struct iba_channel *channel, enum 
 	struct iba_client *client;
 
 	if (traffic == IBA_TRAFFIC_DATA)
-		return list_first_entry_or_null(&channel->data, struct iba_client,
-						lines[IBA_TRAFFIC_DATA].node);
+		return list_empty(&channel->data) ? NULL :
+		       list_first_entry(&channel->data, struct iba_client,
+					lines[IBA_TRAFFIC_DATA].node);
 	if (!channel->ranked)
 		return NULL;
 	client = list_first_entry(&channel->ranks[__ffs(channel->ranked)], struct iba_client,

@@ -112,7 +112,7 @@ static inline void iba_source_park(struct iba_source *source, struct list_head *
 	list_add_tail(&source->node, list);
 }
 
-static inline struct iba_source *iba_source_first(const struct list_head *list)
+static inline struct iba_source *iba_source_first(struct list_head *list)
 {
 	return list_first_entry_or_null(list, struct iba_source, node);
 }
