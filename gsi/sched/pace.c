@@ -101,13 +101,23 @@ static u64 request_patience_left(const struct iba_request *request)
 	return request->patience_us - min(request->patience_us, silence);
 }
 
+/*
+ * A queued request goes on listening only while places are plentiful. It cannot
+ * leave without a spare one, so queued requests that held most would block each other.
+ */
+static void request_yield_place(struct iba_request *request)
+{
+	const struct iba_client *client = request->queue->source.client;
+
+	if (iba_client_spare(client, IBA_PLACES, 0) < client->held[IBA_PLACES])
+		request_set_placed(request, false);
+}
+
 static void request_enqueue(struct iba_request *request, u64 now)
 {
 	request->repeat = false;
 	request_set_state(request, IBA_REQUEST_QUEUED);
-	/* It goes on listening, unless queued requests could come to hold every place. */
-	if (!iba_client_spare(request->queue->source.client, IBA_PLACES, 0))
-		request_set_placed(request, false);
+	request_yield_place(request);
 	iba_alarm_stop(&request->alarm);
 	iba_alarm_by(&request->alarm, now + max_t(u64, request_patience_left(request),
 						  iba_pace_rto(request->queue->pace)));
@@ -251,6 +261,7 @@ static void request_alarm(struct iba_alarm *alarm, u64 now)
 	case IBA_REQUEST_QUEUED:
 		left = request_patience_left(request);
 		if (left) {
+			request_yield_place(request);
 			/* Silence is counted a probe at a time, so looking sooner is no use. */
 			iba_alarm_by(alarm, now + max_t(u64, left, IBA_RTO_MAX_US));
 			return;
