@@ -333,6 +333,8 @@ static void request_enter_window(struct iba_request *request, u64 now)
 	request_set_placed(request, true);
 	request->seq = ++pace->seq;
 	request->depth = min_t(u32, pace->in_window, IBA_WINDOW_MAX);
+	if (pace->in_window >= pace->window.size)
+		pace->full_seq = request->seq;
 	request->sent_at = now;
 	request->lost = false;
 	request->pausing = false;
@@ -396,7 +398,7 @@ void iba_request_stop(struct iba_request *request)
 void iba_request_answered(struct iba_request *request, u64 now)
 {
 	struct iba_pace *pace = request->queue->pace;
-	bool grow = pace->in_window >= pace->window.size;
+	bool grow = !seq_before(pace->full_seq, request->seq);
 
 	/* After a second try it is not known which one was answered. */
 	if (request->tries == 1) {

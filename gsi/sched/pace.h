@@ -51,6 +51,7 @@ struct iba_sched {
  * @seq: numbers requests as they leave
  * @answered_seq: the request that it last answered
  * @reached_seq: the latest to leave among all that it has answered
+ * @full_seq: the latest request that filled the window
  * @recover_seq: losses up to here have shrunk the window already
  * @in_window: the length of @sent
  * @timely: those of them that are not overdue
@@ -72,6 +73,7 @@ struct iba_pace {
 	u32 seq;
 	u32 answered_seq;
 	u32 reached_seq;
+	u32 full_seq;
 	u32 recover_seq;
 	u32 in_window;
 	u32 timely;

@@ -20,7 +20,7 @@ void iba_window_init(struct iba_window *window)
 	*window = (struct iba_window){ .size = IBA_WINDOW_FIRST, .fastest_us = U32_MAX };
 }
 
-/* A request was answered while the window was full. */
+/* A request was answered that had been in a full window. */
 void iba_window_grow(struct iba_window *window)
 {
 	bool near = window->size + 1 == window->ceiling || window->size == window->ceiling;
