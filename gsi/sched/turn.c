@@ -14,7 +14,11 @@
 
 #include "gsi/sched/turn.h"
 
-/* One part in this many is kept for clients that hold nothing, so that none has to wait. */
+/*
+ * One part in this many is kept for clients that hold nothing, so that none has to
+ * wait. A client also leaves free that part of what it holds. Otherwise a sweep would
+ * take each credit that a lighter client gave back, before its next request came.
+ */
 #define RESERVE	8
 
 void iba_channel_init(struct iba_channel *channel, u32 max_preparing)
@@ -65,10 +69,10 @@ static u32 client_weight(const struct iba_client *client)
 u32 iba_client_spare(const struct iba_client *client, enum iba_resource resource, u32 returned)
 {
 	const struct iba_channel *supply = client_supply(client);
-	u32 limit = supply->limit[resource];
+	u32 limit = supply->limit[resource], weight = client_weight(client) - returned;
 
-	if (client_weight(client) > returned)
-		limit -= limit / RESERVE;
+	if (weight)
+		limit -= min(limit, limit / RESERVE + weight / RESERVE);
 	return limit - min(limit, supply->used[resource] - returned);
 }
 
@@ -127,7 +131,7 @@ static void line_update(struct iba_client *client, enum iba_traffic traffic)
 	}
 }
 
-/* The client whose turn it is. If the lowest rank may not ask, no higher one may. */
+/* The client whose turn it is. If it may not ask, none of a higher rank may. */
 static struct iba_client *channel_front(const struct iba_channel *channel, enum iba_traffic traffic)
 {
 	struct iba_client *client;
