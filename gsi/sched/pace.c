@@ -18,11 +18,6 @@
  */
 #include "gsi/sched/pace.h"
 
-static bool seq_before(u32 a, u32 b)
-{
-	return (s32)(a - b) < 0;
-}
-
 static bool pace_admits(const struct iba_pace *pace)
 {
 	/* The window does not bound these: a transfer outlasts the slot that began it. */
@@ -145,13 +140,13 @@ static void pace_drop_lost(struct iba_pace *pace)
 	struct iba_request *request, *next;
 
 	list_for_each_entry_safe(request, next, &pace->sent, node) {
-		if (!seq_before(request->seq, pace->reached_seq))
+		if (request->seq >= pace->reached_seq)
 			return;
 		if (request->state != IBA_REQUEST_OVERDUE)
 			continue;
 		request_set_state(request, IBA_REQUEST_WAITING);
 		request->lost = !request->segmented;
-		if (request->lost && seq_before(pace->recover_seq, request->seq)) {
+		if (request->lost && request->seq > pace->recover_seq) {
 			pace->recover_seq = pace->seq;
 			iba_window_lose(&pace->window, request->depth);
 		}
@@ -274,7 +269,7 @@ static void request_alarm(struct iba_alarm *alarm, u64 now)
 	}
 
 	/* While the peer answers requests that left before it, it is waiting its turn there. */
-	if (!request->pausing && seq_before(pace->answered_seq, request->seq))
+	if (!request->pausing && pace->answered_seq < request->seq)
 		request->deadline = max(request->deadline, pace->answered_at + request->timeout_us);
 	if (now < request->deadline) {
 		iba_alarm_by(alarm, request->deadline);
@@ -398,7 +393,7 @@ void iba_request_stop(struct iba_request *request)
 void iba_request_answered(struct iba_request *request, u64 now)
 {
 	struct iba_pace *pace = request->queue->pace;
-	bool grow = !seq_before(pace->full_seq, request->seq);
+	bool grow = request->seq <= pace->full_seq;
 
 	/* After a second try it is not known which one was answered. */
 	if (request->tries == 1) {
@@ -414,8 +409,7 @@ void iba_request_answered(struct iba_request *request, u64 now)
 	iba_pace_heard(pace, now);
 	pace->answered_at = now;
 	pace->answered_seq = request->seq;
-	if (seq_before(pace->reached_seq, request->seq))
-		pace->reached_seq = request->seq;
+	pace->reached_seq = max(pace->reached_seq, request->seq);
 	pace->silent = false;
 	pace->backoff = 0;
 	pace_drop_lost(pace);

@@ -70,11 +70,11 @@ struct iba_pace {
 	u64 silence_us;
 	u64 heard_mark;
 	u64 counted_at;
-	u32 seq;
-	u32 answered_seq;
-	u32 reached_seq;
-	u32 full_seq;
-	u32 recover_seq;
+	u64 seq;
+	u64 answered_seq;
+	u64 reached_seq;
+	u64 full_seq;
+	u64 recover_seq;
 	u32 in_window;
 	u32 timely;
 	u32 transfers;
@@ -122,8 +122,8 @@ enum iba_request_state {
  * @deadline: the earliest end of this try or wait
  * @patience_us: how long its peer may be silent while it is queued
  * @silence_mark: the peer's silence_us when that patience began
- * @timeout_us: of one try
  * @seq: the peer's, when it last left
+ * @timeout_us: of one try
  * @tries: that have been sent
  * @depth: the window's length with it, then
  * @state: an &enum iba_request_state
@@ -144,8 +144,8 @@ struct iba_request {
 	u64 deadline;
 	u64 patience_us;
 	u64 silence_mark;
+	u64 seq;
 	u32 timeout_us;
-	u32 seq;
 	u32 tries;
 	u8 depth;
 	u8 state;
