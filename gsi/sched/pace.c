@@ -403,7 +403,11 @@ void iba_request_answered(struct iba_request *request, u64 now)
 		if (iba_window_time(&pace->window, now - request->sent_at, request->timeout_us))
 			grow = false;
 	}
-	if (grow)
+	/*
+	 * An answer that passes an earlier request may have passed a loss. A peer that is known
+	 * to lose gets no more for it: it can give many in the RTO that it takes to be sure.
+	 */
+	if (grow && (!pace->window.ceiling || pace->sent.next == &request->node))
 		iba_window_grow(&pace->window);
 
 	iba_pace_heard(pace, now);
