@@ -177,6 +177,9 @@ static void pace_alarm(struct iba_alarm *alarm, u64 now)
 			iba_alarm_by(alarm, pace->answered_at + rto);
 	}
 	pace_wake(pace);
+	/* A woken queue's client may run out of credit before its turn. The next must not wait. */
+	if (!list_empty(&pace->waiting))
+		iba_alarm_by(alarm, now + iba_pace_rto(pace));
 }
 
 void iba_pace_init(struct iba_pace *pace, struct iba_sched *sched)
