@@ -53,6 +53,25 @@ mutation "reference: a sent packet keeps its address handle" received gsi/packet
 mutation "reference: a reassembly keeps its peer" rmpp_recv gsi/transfer_rx.c \
 	'/iba_peer_put(rx->peer)/d'
 
+mutation "flow: no credit is kept in reserve" sched_rules gsi/sched/turn.c \
+	's|limit / RESERVE + ||'
+mutation "flow: a lender is not charged" sched_rules gsi/sched/turn.c \
+	'/lender->used\[resource\] += amount/s/amount/0/'
+mutation "flow: a loss leaves the window as it is" sched_load gsi/sched/pace.c \
+	's/iba_window_lose(.*);//'
+mutation "flow: probes do not back off" sched_rules gsi/sched/rtt.h \
+	's/return backoff + .*/return backoff;/'
+mutation "flow: no read overtakes" sched_load gsi/sched/pace.c \
+	's/queue->overtake = .*/queue->overtake = false;/'
+mutation "flow: queued retries keep their places" sched_load gsi/sched/pace.c \
+	's/< client->held\[IBA_PLACES\]/< 1/'
+mutation "flow: a stopped request wakes no queue" sched_mix gsi/sched/pace.c \
+	'/^void iba_request_stop/,/^}/{/pace_wake/d}'
+mutation "flow: patience runs out without silence" sched_rules gsi/sched/pace.c \
+	's/left = request_patience_left(request);/left = 0;/'
+mutation "flow: a try times out behind requests that are answered" sched_rules gsi/sched/pace.c \
+	's/pace->answered_seq < request->seq/false/'
+
 mutation "byte order: the window of an ACK" rmpp_send gsi/transfer_tx.c \
 	's/be32_to_cpu(head->rmpp.paylen_newwin)/(__force u32)head->rmpp.paylen_newwin/'
 mutation "byte order: the Q_Key of a redirect" query gsi/redirect.c \
