@@ -9,6 +9,7 @@
 #ifndef _GSI_SCHED_TURN_H
 #define _GSI_SCHED_TURN_H
 
+#include <linux/limits.h>
 #include <linux/list.h>
 
 /* Each has lines of its own, so that nothing waits behind a request. */
