@@ -27,8 +27,10 @@ static void wind_up(struct sim *sim)
 
 static void await_packets(struct sim *sim, const struct sim_peer *peer, u32 packets)
 {
-	while (sim_take_turns(sim), peer->packets < packets)
+	while (peer->packets < packets) {
 		SIM_HOLDS(sim, sim_step(sim, SIM_END_US));
+		sim_take_turns(sim);
+	}
 }
 
 static void reserve_is_for_clients_that_hold_none(struct kunit *test)
@@ -192,7 +194,7 @@ static void transfers_with_one_peer_are_bounded(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, sim->outcomes[SIM_ANSWERED], 500);
 }
 
-static void silent_peer_gets_one_probe_for_each_rto(struct kunit *test)
+static void silent_peer_gets_one_probe_per_rto(struct kunit *test)
 {
 	static const u16 gaps_ms[] = { 20, 40, 80, 160, 320, 500, 500, 500 };
 	struct sim *sim = sim_create(test);
@@ -481,8 +483,9 @@ static void segmented_request_has_its_timeout_from_the_last_ack(struct kunit *te
 {
 	struct sim *sim = sim_create(test);
 	struct sim_peer *peer = sim_peer(sim, SIM_SLOW(30 * MS));
-	struct sim_request *request = sim_ask(sim, sim_client(sim, SIM_OWN), peer, 100 * MS, 1, false);
+	struct sim_request *request;
 
+	request = sim_ask(sim, sim_client(sim, SIM_OWN), peer, 100 * MS, 1, false);
 	request->acks = 20;
 	request->delay_us = 60 * MS;
 	sim_finish(sim);
@@ -515,7 +518,7 @@ static struct kunit_case sched_rules_cases[] = {
 	KUNIT_CASE(round_of_losses_halves_the_window_once),
 	KUNIT_CASE(window_shrinks_before_a_queue_outlasts_the_timeout),
 	KUNIT_CASE(transfers_with_one_peer_are_bounded),
-	KUNIT_CASE(silent_peer_gets_one_probe_for_each_rto),
+	KUNIT_CASE(silent_peer_gets_one_probe_per_rto),
 	KUNIT_CASE(overdue_request_costs_no_credit_and_is_still_answered),
 	KUNIT_CASE(answer_to_an_earlier_try_is_taken),
 	KUNIT_CASE(paused_queue_pair_reuses_each_credit_once),

@@ -444,7 +444,8 @@ static inline struct sim_peer *sim_peer(struct sim *sim, struct sim_agent agent)
 }
 
 static inline struct sim_request *sim_ask(struct sim *sim, struct sim_client *client,
-					  struct sim_peer *peer, u32 timeout_us, u32 tries, bool read)
+					  struct sim_peer *peer, u32 timeout_us, u32 tries,
+					  bool read)
 {
 	struct iba_queue **queue = &peer->queues[client - sim->clients];
 	struct sim_request *request = sim_alloc(sim, sizeof(*request));
