@@ -1,12 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # usage: lint.sh [FILE|DIRECTORY...]
-# checkpatch, kernel-doc, W=1, sparse and shellcheck, on those files or on all.
+# checkpatch, kernel-doc, W=1, sparse, shellcheck and the layers, on those files or on all.
 
 # shellcheck source=scripts/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
 . "$TOP/scripts/lib/debian.sh"
 . "$TOP/scripts/lib/build.sh"
+
+CORE='^(gsi|pool|wheel|fifo)/.*\.[ch]$'
 
 # quiet COMMAND...: any output is a finding.
 quiet() {
@@ -51,8 +53,21 @@ compile() {
 	[ ${#objects[@]} = 0 ] || make_objects "${@:2}" "${objects[@]}"
 }
 
+# The layers are judged as a whole, so one file of iba_gsi.ko calls for the objects of all.
 run_warnings() {
+	local files=("${files[@]}")
+
+	[ -z "$(matching "$CORE")" ] ||
+		mapfile -t files < <({ matching . && find gsi pool wheel fifo -name '*.c'; } | sort -u)
 	compile '\.c$'
+}
+
+# Compiles nothing of ours: it reads the objects that run_warnings has left.
+run_layers() {
+	[ -z "$(matching '^scripts/lint/layers')" ] || scripts/lint/layers_control.sh || return
+	[ -n "$(matching "$CORE")" ] || return 0
+	open_stage warnings
+	python3 scripts/lint/layers.py . "$STAGE"
 }
 
 # Debian 12's sparse is too old for the headers of later kernels.
@@ -79,7 +94,7 @@ run_headers() {
 }
 
 cd "$TOP"
-need perl python3 sparse shellcheck
+need nm:binutils perl python3 sparse shellcheck
 for path; do
 	[ -e "$path" ] || die "there is no $path in $TOP"
 done
@@ -94,7 +109,7 @@ touch "$scratch/Kbuild"
 ln -s "$TOP/include" "$scratch"
 
 failed=()
-for check in checkpatch kernel_doc shellcheck warnings headers sparse; do
+for check in checkpatch kernel_doc shellcheck warnings layers headers sparse; do
 	say "$check"
 	quiet "run_$check" || failed+=("$check")
 done
