@@ -75,8 +75,29 @@ perfquery_is_answered() {
 	packets_counted "$(lid 1)" 1 && packets_counted "$(lid 2)" 1 && packets_counted "$switch" 2
 }
 
+hca_check() {
+	"$IBA_TOP/scripts/check-hca.sh" "$IBA_MODULES" >/tmp/check
+}
+
+# Each of three agents answers both ways, on each of four ports.
 hca_check_passes() {
-	"$IBA_TOP/scripts/check-hca.sh" "$IBA_MODULES" >/tmp/check && has /tmp/check '^4 ports passed'
+	local modules agent both='own queue pair: answered; QP1: answered'
+
+	modules=$(cut -d ' ' -f 1 /proc/modules)
+	hca_check && has /tmp/check '^4 ports passed' || return
+	for agent in "the SA" "the switch's performance agent" "the port's performance agent"; do
+		same "$(grep -c "^  $agent at LID [0-9]*: $both$" /tmp/check)" 4 || return
+	done
+	same "$(cut -d ' ' -f 1 /proc/modules)" "$modules"
+}
+
+hca_check_needs_own_qp() {
+	local status=0
+
+	echo N >$PARAMETERS/own_qp
+	fails_with 'own_qp off' hca_check || status=1
+	echo Y >$PARAMETERS/own_qp
+	return $status
 }
 
 load ib_umad && load iba_softhca nodes=4 && load iba_test_system &&
@@ -84,6 +105,7 @@ load ib_umad && load iba_softhca nodes=4 && load iba_test_system &&
 
 check "perfquery reads its own adapter, another and the switch" perfquery_is_answered
 check "the check for real adapters passes on software ones" hca_check_passes
+check "that check refuses to run with own_qp off" hca_check_needs_own_qp
 check "it subscribes" subscribes
 check "a link going down and up is printed and acknowledged" link_flap_is_reported
 check "its own port's events are printed" own_link_is_reported
