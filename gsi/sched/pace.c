@@ -83,8 +83,14 @@ static void request_set_state(struct iba_request *request, enum iba_request_stat
 
 static void request_set_placed(struct iba_request *request, bool placed)
 {
-	iba_client_charge(request->queue->source.client, IBA_PLACES, placed - request->placed);
+	const struct iba_sched *sched = request->queue->pace->sched;
+
+	if (placed == request->placed)
+		return;
+	iba_client_charge(request->queue->source.client, IBA_PLACES, placed ? 1 : -1);
 	request->placed = placed;
+	if (!placed && sched->unplace)
+		sched->unplace(request);
 }
 
 /* How much more silence a queued request will bear. */

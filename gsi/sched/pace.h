@@ -28,11 +28,13 @@ struct iba_request;
  * @expire: a request's time is up, and it may be freed. If @unsent, it was queued
  *	and its peer has been silent for its whole patience. Otherwise its try or its
  *	wait has ended, and an answer would still count.
+ * @unplace: a request has given its place back, and must stop listening. May be NULL.
  * @overdue: counts requests that became overdue; the user may reset it
  */
 struct iba_sched {
 	struct iba_alarms alarms;
 	void (*expire)(struct iba_request *request, bool unsent);
+	void (*unplace)(struct iba_request *request);
 	u32 overdue;
 };
 

@@ -99,6 +99,7 @@ struct iba_transport *iba_transport_create(struct ib_device *device, u32 num,
 		return NULL;
 	iba_port_init(&transport->port, device, num, &transport_ops, user);
 	transport->sched.expire = iba_xact_expire;
+	transport->sched.unplace = iba_xact_unplace;
 	iba_rmpp_init(&transport->rmpp, &transport->port, &transport->sched.alarms);
 	iba_outlets_init(transport);
 	iba_flows_init(transport);

@@ -204,12 +204,15 @@ void iba_xact_try(struct iba_xact *xact, struct iba_send *send)
 		iba_request_progress(&xact->request, xact_now(xact));
 	} else {
 		iba_request_queue(&xact->request, xact_now(xact));
-		if (!xact->request.placed)
-			iba_listener_cancel(&exchange->listener);
 	}
 }
 
-/* The scheduler's callback. */
+/* This and the next are the scheduler's callbacks. */
+void iba_xact_unplace(struct iba_request *request)
+{
+	iba_listener_cancel(&container_of(request, struct iba_xact, request)->exchange.listener);
+}
+
 void iba_xact_expire(struct iba_request *request, bool unsent)
 {
 	struct iba_xact *xact = container_of(request, struct iba_xact, request);
@@ -237,7 +240,6 @@ static void xact_answered(struct iba_xact *xact)
 	}
 	xact->spent |= request->segmented;
 	iba_request_answered(&xact->request, now);
-	iba_listener_cancel(&xact->exchange.listener);
 	xact_withdraw(xact, 0);
 }
 
@@ -299,6 +301,7 @@ static void xact_join(struct iba_xact *xact, struct iba_flow *flow, const struct
 static void xact_part(struct iba_xact *xact, int err)
 {
 	iba_request_stop(&xact->request);
+	/* An ACK may have become the listener of a request that had no place. */
 	iba_listener_cancel(&xact->exchange.listener);
 	if (xact->exchange.rx)
 		iba_rx_abandon(xact->exchange.rx);

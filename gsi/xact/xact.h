@@ -59,6 +59,7 @@ void iba_xact_open(struct iba_xact *xact, struct iba_flow *flow, const struct ib
 int iba_xact_move(struct iba_xact *xact, const struct iba_send *send);
 void iba_xact_try(struct iba_xact *xact, struct iba_send *send);
 void iba_xact_close(struct iba_xact *xact, int err);
+void iba_xact_unplace(struct iba_request *request);
 void iba_xact_expire(struct iba_request *request, bool unsent);
 void iba_xact_receive(const struct iba_arrival *arrival);
 __be64 iba_wire_tid_next(struct iba_transport *transport);

@@ -44,16 +44,16 @@ static void mad_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 	atomic_dec(&end->sending);
 }
 
-static struct ib_mad_send_buf *create_buf(struct mad_end *end, u32 rmpp_bytes)
+static struct ib_mad_send_buf *create_buf(struct mad_end *end, u32 qp, u32 rmpp_bytes)
 {
-	return ib_create_send_mad(end->agent, 1, 0, !!rmpp_bytes, IB_MGMT_SA_HDR,
+	return ib_create_send_mad(end->agent, qp, 0, !!rmpp_bytes, IB_MGMT_SA_HDR,
 				  rmpp_bytes ?: IB_MGMT_SA_DATA, GFP_KERNEL, IB_MGMT_BASE_VERSION);
 }
 
 static int mad_ask(void *context, u32 tid, u32 dlid)
 {
 	struct mad_end *end = context;
-	struct ib_mad_send_buf *buf = create_buf(end, 0);
+	struct ib_mad_send_buf *buf = create_buf(end, 1, 0);
 	bool dead = dlid == EXCHANGE_DEAD_LID;
 
 	if (IS_ERR(buf))
@@ -112,10 +112,10 @@ static void copy_in(struct ib_mad_send_buf *buf, const u8 *data, u32 left)
 	}
 }
 
-static int respond(struct mad_end *end, const struct ib_mad_hdr *request)
+static int respond(struct mad_end *end, const struct ib_mad_hdr *request, u32 qp)
 {
 	const struct bench_args *args = end->x->args;
-	struct ib_mad_send_buf *buf = create_buf(end, args->bytes);
+	struct ib_mad_send_buf *buf = create_buf(end, qp, args->bytes);
 	struct ib_mad_hdr *header;
 
 	if (IS_ERR(buf))
@@ -137,7 +137,7 @@ static void mad_request(struct ib_mad_agent *agent, struct ib_mad_send_buf *unus
 	struct mad_end *end = agent->context;
 
 	exchange_request_arrived(end->x);
-	if (respond(end, &recv->recv_buf.mad->mad_hdr))
+	if (respond(end, &recv->recv_buf.mad->mad_hdr, recv->wc->src_qp))
 		atomic_inc(&end->x->errors);
 	ib_free_recv_mad(recv);
 }

@@ -86,9 +86,12 @@ static void baseboard_management_asks_with_sends(struct kunit *test)
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, MCLASS_BM);
 	struct iba_rig_mad response = { .dlid = FAR, .method = MMTHD_SEND, .tid = TID, .seed = 1 };
+	const struct iba_rig_packet *request;
 
 	KUNIT_EXPECT_EQ(test, wire_tid(sent_as(c, &response)), TID);
-	response.tid = wire_tid(sent(c, .dlid = FAR, .method = MMTHD_SEND, .tid = TID, .seed = 0));
+	request = sent(c, .dlid = FAR, .method = MMTHD_SEND, .tid = TID, .seed = 0);
+	response.tid = wire_tid(request);
+	response.dest_qp = request->wire.src_qp;
 	iba_rig_arrive_or_abort(c, &response);
 	KUNIT_EXPECT_EQ(test, iba_rig_message(&c->log, 0)->common.TransactionID, TID);
 }
@@ -135,16 +138,16 @@ static void one_tid_elsewhere_is_no_retry(struct kunit *test)
 }
 
 /* A Linux peer would discard the second message if it had the TID of the first. */
-static void an_acknowledged_request_is_not_retried(struct kunit *test)
+static void an_acknowledged_read_gets_another_tid(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true);
 	struct iba_rig_peer *peer = iba_rig_peer(rig, 1, IBA_RIG_VENDOR, .rmpp = true,
-						 .methods = { MMTHD_SET });
+						 .methods = { MMTHD_GET });
 	int i;
 
 	for (i = 1; i <= 2; i++) {
-		iba_rig_post(c, .dlid = 2, .method = MMTHD_SET, .tid = TID, .rmpp = true,
+		iba_rig_post(c, .dlid = 2, .method = MMTHD_GET, .tid = TID, .rmpp = true,
 			     .length = 999);
 		IBA_RIG_EXPECT_COUNT(test, &c->statuses[FSUCCESS], i);
 	}
@@ -157,7 +160,9 @@ static void a_response_from_elsewhere_is_dropped(struct kunit *test)
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
 	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_PLAIN);
 	const struct iba_rig_packet *request = ask(c, .dlid = FAR, .tid = TID, .seed = 1);
-	struct iba_rig_mad stray = { .method = MMTHD_GET_RESP, .tid = wire_tid(request) };
+	struct iba_rig_mad stray = {
+		.method = MMTHD_GET_RESP, .tid = wire_tid(request), .dest_qp = request->wire.src_qp,
+	};
 	int i;
 
 	/* Nor does it end the request. */
@@ -227,7 +232,7 @@ static enum iba_softhca_verdict begin_response(void *consumer, struct iba_softhc
 	if (!mad->rmpp_hdr.rmpp_type)
 		iba_rig_inject(c->rig, 0, FAR, &c->class, &(struct iba_rig_mad){
 			.method = MMTHD_GET_RESP, .tid = be64_to_cpu(mad->mad_hdr.tid),
-			.segment = &first });
+			.dest_qp = packet->src_qp, .segment = &first });
 	return IBA_SOFTHCA_DROP;
 }
 
@@ -275,7 +280,7 @@ static struct kunit_case request_cases[] = {
 	KUNIT_CASE(baseboard_management_asks_with_sends),
 	KUNIT_CASE(a_retry_keeps_the_wire_tid),
 	KUNIT_CASE(one_tid_elsewhere_is_no_retry),
-	KUNIT_CASE(an_acknowledged_request_is_not_retried),
+	KUNIT_CASE(an_acknowledged_read_gets_another_tid),
 	KUNIT_CASE(a_response_from_elsewhere_is_dropped),
 	KUNIT_CASE(no_retry_and_no_report),
 	KUNIT_CASE(the_wait_counts_from_the_last_try),

@@ -195,6 +195,7 @@ int iba_rig_inject(struct iba_rig *rig, unsigned int node, u32 slid,
 {
 	struct iba_softhca_packet packet = {
 		.slid = slid,
+		.dest_qp = mad->dest_qp,
 		.sl = mad->sl,
 		.len = iba_rig_mad_length(class, mad),
 	};

@@ -28,6 +28,7 @@
  * @tid: the TransactionID. A peer replaces the top half of a request's.
  * @from: the node that a consumer sends from, on its port 1
  * @dlid: the destination
+ * @dest_qp: the queue pair there; default 1
  * @dgid: if set, a peer sends with a GRH for this GID, from its own first
  * @method: with the response bit, if any
  * @status: the MAD status
@@ -45,6 +46,7 @@ struct iba_rig_mad {
 	u64 tid;
 	unsigned int from;
 	u32 dlid;
+	u32 dest_qp;
 	const union ib_gid *dgid;
 	u8 method;
 	u16 status;

@@ -46,7 +46,7 @@ static void send_buf_fill(struct ib_mad_send_buf *buf, const u8 *wire, u32 heade
 
 /* Takes @ah over. */
 static int peer_post(struct iba_rig_peer *peer, struct ib_mad_agent *agent, struct ib_ah *ah,
-		     u16 pkey_index, const struct iba_rig_mad *mad)
+		     u32 qp, u16 pkey_index, const struct iba_rig_mad *mad)
 {
 	u32 length = iba_rig_mad_length(&peer->class, mad), headers = peer->class.data_offset;
 	struct ib_mad_send_buf *buf;
@@ -55,7 +55,7 @@ static int peer_post(struct iba_rig_peer *peer, struct ib_mad_agent *agent, stru
 
 	if (IS_ERR(ah))
 		return PTR_ERR(ah);
-	buf = ib_create_send_mad(agent, 1, pkey_index, mad->rmpp, headers, length - headers,
+	buf = ib_create_send_mad(agent, qp, pkey_index, mad->rmpp, headers, length - headers,
 				 GFP_KERNEL, mad->opa ? STL_BASE_VERSION : IB_BASE_VERSION);
 	if (IS_ERR(buf)) {
 		rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
@@ -103,7 +103,7 @@ int iba_rig_peer_send(struct iba_rig_peer *peer, const struct iba_rig_mad *mad)
 		ah = rdma_create_user_ah(agent->qp->pd, &attr, NULL);
 	else
 		ah = rdma_create_ah(agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
-	return peer_post(peer, agent, ah, peer->pkey_index, mad);
+	return peer_post(peer, agent, ah, mad->dest_qp ?: 1, peer->pkey_index, mad);
 }
 EXPORT_SYMBOL_GPL(iba_rig_peer_send);
 
@@ -156,7 +156,7 @@ static void peer_receive(struct ib_mad_agent *agent, struct ib_mad_send_buf *req
 							recv->recv_buf.grh, agent->port_num);
 
 		mad.retries = peer->config.reply_retries;
-		if (peer_post(peer, agent, ah, recv->wc->pkey_index, &mad))
+		if (peer_post(peer, agent, ah, recv->wc->src_qp, recv->wc->pkey_index, &mad))
 			atomic_inc(&peer->failed);
 	}
 	ib_free_recv_mad(recv);
