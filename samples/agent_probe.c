@@ -48,6 +48,14 @@ static FSTATUS probe_ask(IB_HANDLE service, const struct iba_gsi_port_info *port
 	return iba_gsi_query_wait(service, &request, NULL, answer);
 }
 
+static u64 fallbacks(void)
+{
+	u64 count = 0;
+
+	iba_gsi_read_counter("qp_fallbacks", &count);
+	return count;
+}
+
 /* Silence is a result to print. Only a failure to register is an error. */
 static int probe(const struct iba_gsi_port_info *port, bool use_qp1)
 {
@@ -70,7 +78,9 @@ static int probe(const struct iba_gsi_port_info *port, bool use_qp1)
 	}
 
 	status = probe_ask(service, port, &answer);
-	if (status != FSUCCESS)
+	if (!use_qp1 && fallbacks())
+		pr_info("%s: an adapter has refused one\n", way);
+	else if (status != FSUCCESS)
 		pr_info("%s: no answer (%s)\n", way, iba_fstatus_msg(status));
 	else if (answer.mad->common.u.NS.Status.AsReg16 != MAD_STATUS_SUCCESS)
 		pr_info("%s: answered (%s)\n", way,

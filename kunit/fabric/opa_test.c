@@ -232,6 +232,7 @@ static void peers_that_differ_above_16_bits(struct kunit *test)
 
 	iba_rig_post(ours, .dlid = lids[count - 1], .method = MMTHD_GET, .opa = true);
 	mad.tid = iba_rig_packet(rig, 0)->common.TransactionID;
+	mad.dest_qp = iba_rig_packet(rig, 0)->wire.src_qp;
 	for (i = 0; i < count; i++)
 		KUNIT_ASSERT_EQ(test, iba_rig_inject(rig, 0, lids[i], &ours->class, &mad), 0);
 	KUNIT_EXPECT_EQ(test, iba_rig_message(&ours->log, 0)->element.RemoteLID, lids[count - 1]);

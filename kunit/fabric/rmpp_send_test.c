@@ -183,6 +183,7 @@ static void or_at_a_response(struct kunit *test)
 		if (i & 1)
 			grant_all(sender->rig, first, 3);
 		iba_rig_arrive(sender, .method = MMTHD_GET_RESP, .segment = i & 2 ? &whole : NULL,
+			       .dest_qp = first->src_qp,
 			       .tid = be64_to_cpu(((struct ib_mad_hdr *)first->data)->tid));
 		KUNIT_EXPECT_EQ(test, iba_rig_message(&sender->log, i)->common.TransactionID, i);
 		IBA_ASSERT_COUNT(test, &sender->statuses[FSUCCESS], i + 1);

@@ -163,38 +163,68 @@ static void unreachable_neighbours_delay_no_other(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, overtook);
 }
 
-static void a_request_to_an_ipv4_gid_is_refused(struct kunit *test)
+/* For rxe0's own IPv4 GID, from the same. */
+static IBT_DGRM_ELEMENT *dgrm_to_ipv4(struct roce *roce, struct iba_rig_consumer *consumer,
+				      const struct iba_rig_mad *mad)
 {
-	struct roce *roce = roce_create(test, IBA_RIG_VENDOR, 0, 1);
-	struct iba_rig_consumer *ours = roce->pair.ours;
-	const struct iba_rig_message *message;
 	const struct ib_gid_attr *local;
 	IBT_DGRM_ELEMENT *dgrm;
 	union ib_gid gid;
-	IB_GID host;
 	u8 index;
 
 	ipv6_addr_set_v4mapped(htonl(0xc0000201), (struct in6_addr *)&gid);
 	local = rdma_find_gid_by_port(roce->pair.here.device, &gid, IB_GID_TYPE_ROCE_UDP_ENCAP, 1,
 				      NULL);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, local);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(consumer->rig->test, local);
 	index = local->index;
 	rdma_put_gid_attr(local);
 
-	dgrm = dgrm_to(roce, ours, MMTHD_GET, &gid);
+	dgrm = iba_rig_dgrm_or_abort(consumer, mad);
+	iba_address_to(dgrm, &roce->pair.here, &(struct iba_place){ .gid = &gid });
 	dgrm->GRHInfo.SrcGIDIndex = index;
-	iba_expect_refused(ours, dgrm, "refuse_ipv4");
+	return dgrm;
+}
+
+static void requests_to_an_ipv4_gid(struct kunit *test)
+{
+	const struct iba_rig_mad get = { .method = MMTHD_GET, .seed = 5 };
+	const struct iba_rig_mad set = { .method = MMTHD_SET, .seed = 6, .rmpp = true, .length = 999 };
+	struct roce *roce = roce_create(test, IBA_RIG_VENDOR, SZ_4K, 1);
+	struct iba_rig *rig = roce->pair.ours->rig;
+	struct iba_rig_consumer *plain = iba_rig_consumer(rig, IBA_RIG_PLAIN);
+	struct iba_rig_consumer *sar = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true);
+	IBT_DGRM_ELEMENT *dgrm = dgrm_to_ipv4(roce, plain, &get);
+	const IB_GLOBAL_ROUTE_INFO route = dgrm->GRHInfo;
+	const struct iba_rig_message *response;
+
+	iba_rig_peer(rig, 0, IBA_RIG_PLAIN, .device = roce->pair.here.device,
+		     .methods = { MMTHD_GET }, .reply = true);
+	iba_post_dgrm(plain, dgrm);
+	response = iba_rig_message(&plain->log, 0);
+	iba_expect_data(test, response, 5, IB_MGMT_MAD_DATA);
+	KUNIT_EXPECT_MEMEQ(test, &response->element.GRHInfo.DestGID, &route.DestGID, sizeof(IB_GID));
+	KUNIT_EXPECT_EQ(test, response->element.GRHInfo.SrcGIDIndex, route.SrcGIDIndex);
+
+	/* The kernel's RMPP cannot send over IPv4, so here the responder is ours. */
+	iba_pair_answer_with(&roce->pair, SZ_4K);
+	iba_post_dgrm(sar, dgrm_to_ipv4(roce, sar, &set));
+	iba_expect_data(test, iba_rig_message(&roce->pair.ours->log, 0), 6, 999);
+	iba_expect_data(test, iba_rig_message(&sar->log, 0), 6, SZ_4K);
+}
+
+static void from_qp1_a_request_to_an_ipv4_gid_is_refused(struct kunit *test)
+{
+	struct roce *roce = roce_create(test, IBA_RIG_VENDOR, 0, 1);
+	struct iba_rig_consumer *ours = roce->pair.ours;
+
+	iba_set_param(test, "own_qp", 0);
+	iba_expect_refused(ours, dgrm_to_ipv4(roce, ours, &(struct iba_rig_mad){
+		.method = MMTHD_GET }), "refuse_ipv4");
 	KUNIT_EXPECT_EQ(test, iba_rig_logged(ours->rig, "*cannot match*IPv4 GID*IPv6*"), 1);
 
 	/* A Send needs no response, and gets there. */
-	dgrm = dgrm_to(roce, ours, MMTHD_SEND, &gid);
-	dgrm->GRHInfo.SrcGIDIndex = index;
-	iba_post_dgrm(ours, dgrm);
-	message = iba_rig_message(&ours->log, 0);
-	host = iba_host_gid(&gid);
-	KUNIT_EXPECT_TRUE(test, message->intact);
-	KUNIT_EXPECT_MEMEQ(test, &message->element.GRHInfo.DestGID, &host, sizeof(host));
-	KUNIT_EXPECT_EQ(test, message->element.GRHInfo.SrcGIDIndex, index);
+	iba_post_dgrm(ours, dgrm_to_ipv4(roce, ours, &(struct iba_rig_mad){ .method = MMTHD_SEND }));
+	KUNIT_EXPECT_TRUE(test, iba_rig_message(&ours->log, 0)->intact);
 }
 
 static void one_registration_serves_roce_and_infiniband(struct kunit *test)
@@ -229,7 +259,8 @@ static struct kunit_case roce_cases[] = {
 	KUNIT_CASE_SLOW(long_messages),
 	KUNIT_CASE_SLOW(lost_packets),
 	KUNIT_CASE_SLOW(unreachable_neighbours_delay_no_other),
-	KUNIT_CASE(a_request_to_an_ipv4_gid_is_refused),
+	KUNIT_CASE(requests_to_an_ipv4_gid),
+	KUNIT_CASE(from_qp1_a_request_to_an_ipv4_gid_is_refused),
 	KUNIT_CASE(one_registration_serves_roce_and_infiniband),
 	{}
 };

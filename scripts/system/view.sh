@@ -66,7 +66,7 @@ slow_transfer_is_shown() {
 
 dead_peer_is_shown() {
 	ask keep_asking "0x$CLIENT" $DEAD_LID 3 &&
-		comes_to_show peers "^$CLIENT suspect .* [1-9][0-9]* lid:$DEAD_LID$" &&
+		comes_to_show peers "^$CLIENT silent .* [1-9][0-9]* lid:$DEAD_LID$" &&
 		shows peers "^$CLIENT live .* lid:1$" &&
 		same "$(grep -c "waiting .* lid:$DEAD_LID " $GSI/queries)" 3
 }
