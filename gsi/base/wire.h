@@ -69,6 +69,15 @@ static inline u32 iba_head_payload(const struct iba_head *head)
 	return iba_head_mad_size(head) - RMPP_GS_HDRSIZE;
 }
 
+/*
+ * The IBA gives a time as 4.096 us times a power of two. It can name hours, and a
+ * peer must not hold us for those, so this stops at 69 s.
+ */
+static inline u32 iba_time_us(u8 exponent)
+{
+	return (4096ULL << min_t(u8, exponent, 24)) / NSEC_PER_USEC;
+}
+
 static inline bool iba_class_is_vendor(u8 mgmt_class)
 {
 	return mgmt_class >= IB_MGMT_CLASS_VENDOR_RANGE2_START &&

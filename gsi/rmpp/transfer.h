@@ -170,7 +170,9 @@ struct iba_tx {
  * @last_payload: the PayloadLen of the last segment
  * @charge: the invited segments that it has been charged for
  * @fresh_after: a segment above it answers the ACK that left at fresh_at; 0 once one has
+ * @stall_us: the silence after which it gives up
  * @nudge_us: the silence after which it repeats its ACK
+ * @nudges: how often it has, since its latest progress
  */
 struct iba_rx {
 	struct iba_transfer transfer;
@@ -188,7 +190,9 @@ struct iba_rx {
 	u32 last_payload;
 	u32 charge;
 	u32 fresh_after;
+	u32 stall_us;
 	u32 nudge_us;
+	u8 nudges;
 };
 
 /* transfer.c */

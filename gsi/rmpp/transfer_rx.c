@@ -11,6 +11,11 @@
 /* Segments that unsolicited messages may invite at once: a quarter of QP1's buffers. */
 #define GRANT_BUDGET	128
 #define MIN_WINDOW	2
+/*
+ * A lost ACK is repeated at once, if at all. Each ACK restarts opa-fm's own timer, so
+ * going on would keep it from ever sending a lost segment again.
+ */
+#define MAX_NUDGES	3
 /* A record lets a repeated segment be acknowledged, and not delivered, again. */
 #define RECORD_US	(10 * USEC_PER_SEC)
 #define MAX_RECORDS	4096
@@ -162,7 +167,7 @@ static void rx_alarm(struct iba_alarm *alarm, u64 now)
 		iba_rx_forget(rx);
 		return;
 	}
-	if (quiet >= IBA_STALL_US) {
+	if (quiet >= rx->stall_us) {
 		rx_give_up(rx, IBA_DROP_RMPP_STALLED, -ETIMEDOUT, RMPP_STATUS_TOTAL_TIME_TOO_LONG);
 		return;
 	}
@@ -174,9 +179,9 @@ static void rx_alarm(struct iba_alarm *alarm, u64 now)
 			rx_responder(rx)->quiet_since = now;
 		}
 		rx_set_charge(rx, 0);
-		rx->nudge_us = rx->exchange ? min_t(u64, 2 * quiet, IBA_STALL_US) : IBA_STALL_US;
+		rx->nudge_us = rx->exchange && ++rx->nudges < MAX_NUDGES ? 2 * quiet : rx->stall_us;
 	}
-	iba_alarm_by(alarm, min(rx_nudge_at(rx), rx->transfer.progress_at + IBA_STALL_US));
+	iba_alarm_by(alarm, min(rx_nudge_at(rx), rx->transfer.progress_at + rx->stall_us));
 }
 
 /* Acknowledges the last segment, and keeps what it takes to do so again. */
@@ -366,6 +371,7 @@ static void rx_note_progress(struct iba_rx *rx, u32 segment)
 
 	rx->transfer.progress_at = now;
 	rx->nudge_us = IBA_RTO_FIRST_US;
+	rx->nudges = 0;
 	iba_alarm_by(&rx->transfer.alarm, now + IBA_RTO_FIRST_US);
 	rx_set_charge(rx, rx->state.window_last - rx->state.received);
 	if (answers)
@@ -476,6 +482,14 @@ static bool rx_admit(struct iba_rmpp *rmpp, struct iba_rx *rx, const struct iba_
 	return true;
 }
 
+/* RRespTime: how long the sender says that it may take over its next packet. */
+static u32 sender_time_us(const struct iba_head *head)
+{
+	u8 exponent = head->rmpp.rmpp_rtime_flags >> 3;
+
+	return exponent == RMPP_RRESPTIME_NONE ? 0 : iba_time_us(exponent);
+}
+
 /*
  * Takes the first segment of a message for @owner. A response is always admitted:
  * it was asked for, and its credits hold further requests back.
@@ -505,9 +519,10 @@ void iba_rx_start(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
 	rx->class_header = owner->class_header_size;
 	rx->exchange = exchange;
 	rmpp->arriving[!!exchange]++;
+	rx->stall_us = IBA_STALL_US + sender_time_us(&arrival->head);
 	/* For a first segment that cannot be kept: the sender has as long as ever to repeat it. */
-	rx->nudge_us = IBA_STALL_US;
-	iba_alarm_by(&rx->transfer.alarm, rx->transfer.progress_at + IBA_STALL_US);
+	rx->nudge_us = rx->stall_us;
+	iba_alarm_by(&rx->transfer.alarm, rx->transfer.progress_at + rx->stall_us);
 
 	if (exchange) {
 		INIT_LIST_HEAD(&rx->node);
