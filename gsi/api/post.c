@@ -235,8 +235,9 @@ static int post_list(struct iba_registration *reg, IBT_DGRM_ELEMENT *list)
  * Each Element.Status in the callback is %FSUCCESS; %FTIMEOUT if the peer stayed
  * silent; %FREJECT if it stopped or aborted the transfer; %FCANCELED at
  * deregistering; %FDISCONNECT at unplugging; %FUNAVAILABLE if the destination
- * could not be resolved; %FDUPLICATE if another registration is sending the same
- * RMPP response; %FINSUFFICIENT_RESOURCES; or %FERROR.
+ * could not be resolved; %FDUPLICATE if another RMPP response with its TID is on
+ * its way there, or 256 repeats of it wait already; %FINSUFFICIENT_RESOURCES; or
+ * %FERROR.
  *
  * Context: Any.
  * Return: %FSUCCESS, %FINVALID_PARAMETER, %FINVALID_STATE for a port that is absent

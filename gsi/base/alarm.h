@@ -17,7 +17,7 @@
 
 struct iba_alarm;
 
-/* May free the alarm, or set it for a time after @now. */
+/* May free the alarm, or set it again. */
 typedef void iba_alarm_fn(struct iba_alarm *alarm, u64 now);
 
 /* Empty when zeroed. */

@@ -43,6 +43,7 @@ static void listener_disown(struct iba_listener *listener)
 /* Takes the listener, if there is one, out of ib_mad. */
 void iba_listener_cancel(struct iba_listener *listener)
 {
+	iba_listener_detach(listener);
 	if (!listener->buf)
 		return;
 	ib_cancel_mad(listener->buf);

@@ -17,6 +17,7 @@ struct iba_control {
 	struct list_head node;
 	struct iba_qp *qp;
 	struct iba_ah *ah;
+	struct iba_listener *listener;
 	struct iba_addr addr;
 	u32 size;
 	union {
@@ -63,6 +64,15 @@ int iba_packet_send(struct iba_qp *qp, struct iba_ah *ah, const struct iba_packe
 	return packet_send(qp, ah, packet, IBA_MAD_DATA);
 }
 
+/* Gives up a ticket that has a packet. Returns true if that has left, or will. */
+bool iba_packet_withdraw(struct iba_qp *qp, struct iba_ticket *ticket)
+{
+	if (qp->state != IBA_QP_MAD)
+		return iba_ring_withdraw(qp, ticket);
+	iba_ticket_cancel(ticket);
+	return true;
+}
+
 static bool control_has_room(const struct iba_qp *qp)
 {
 	return qp->state == IBA_QP_READY ? !list_empty(&qp->ring.free) :
@@ -107,6 +117,11 @@ void iba_packet_send_control(struct iba_qp *qp, const struct iba_packet *packet)
 	}
 	control->qp = qp;
 	control->ah = ah;
+	control->listener = packet->listener;
+	if (control->listener) {
+		iba_listener_detach(control->listener);
+		control->listener->holder = &control->listener;
+	}
 	control->addr = *packet->addr;
 	control->size = iba_packet_size(packet, port);
 	iba_packet_write(packet, control->bytes, control->size);
@@ -122,6 +137,8 @@ static struct iba_control *control_first(struct list_head *list)
 
 static void control_free(struct iba_control *control)
 {
+	if (control->listener)
+		iba_listener_detach(control->listener);
 	list_del(&control->node);
 	control->qp->controls--;
 	iba_ah_put(control->ah);
@@ -136,6 +153,7 @@ static void control_send(struct iba_control *control)
 		.head = control->head,
 		.buffers = &buffer,
 		.headers = control->size,
+		.listener = control->listener,
 	};
 
 	packet_send(control->qp, control->ah, &packet, IBA_MAD_CONTROL);

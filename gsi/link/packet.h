@@ -10,6 +10,7 @@
 
 bool iba_packet_has_room(const struct iba_qp *qp);
 int iba_packet_send(struct iba_qp *qp, struct iba_ah *ah, const struct iba_packet *packet);
+bool iba_packet_withdraw(struct iba_qp *qp, struct iba_ticket *ticket);
 void iba_packet_send_control(struct iba_qp *qp, const struct iba_packet *packet);
 bool iba_packets_flush(struct iba_port *port);
 void iba_packets_discard(struct iba_port *port);

@@ -168,6 +168,7 @@ int iba_ring_create(struct iba_qp *qp);
 void iba_ring_destroy(struct iba_qp *qp);
 bool iba_ring_has_room(const struct iba_qp *qp);
 void iba_ring_add(struct iba_qp *qp, struct iba_ah *ah, const struct iba_packet *packet);
+bool iba_ring_withdraw(struct iba_qp *qp, struct iba_ticket *ticket);
 bool iba_ring_post(struct iba_qp *qp);
 void iba_ring_settle(struct iba_qp *qp, int err);
 void iba_ring_fail(struct iba_qp *qp, int err);

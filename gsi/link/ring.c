@@ -123,6 +123,19 @@ void iba_ring_add(struct iba_qp *qp, struct iba_ah *ah, const struct iba_packet 
 	qp->ring.busy++;
 }
 
+/* As iba_packet_withdraw(). A packet that is not with the device is taken back. */
+bool iba_ring_withdraw(struct iba_qp *qp, struct iba_ticket *ticket)
+{
+	struct iba_slot *slot = container_of(ticket->holder, struct iba_slot, ticket);
+
+	iba_ticket_cancel(ticket);
+	/* If it is flushed now, it leaves once the queue pair is mended. */
+	if (slot->posted)
+		return qp->state == IBA_QP_READY || !qp->port->dead;
+	slot_finish(qp, slot, 0);
+	return false;
+}
+
 /* Posts the staged packets. Returns true if one was refused, which may leave more to do. */
 bool iba_ring_post(struct iba_qp *qp)
 {

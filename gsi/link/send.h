@@ -32,6 +32,8 @@ enum iba_send_kind {
  * @kind: an &enum iba_send_kind
  * @segmented: it goes by RMPP
  * @from_qp1: it may not leave from a queue pair of our own
+ * @awaited: a request that the throttle must not hold, since whoever could lift that
+ *	may be waiting for its answer
  */
 struct iba_send {
 	struct list_head node;
@@ -44,6 +46,7 @@ struct iba_send {
 	u8 kind;
 	bool segmented;
 	bool from_qp1;
+	bool awaited;
 };
 
 /**
@@ -56,12 +59,17 @@ struct iba_ticket {
 	void (*done)(struct iba_ticket *ticket, int err);
 };
 
-/*
- * ib_mad passes on a plain response only while a send with its TID waits there.
- * That send is the request's listener. Any packet with the TID uses it up.
+/**
+ * struct iba_listener - a request's wait in ib_mad
+ * @buf: the send that waits there, or NULL
+ * @holder: a control packet's pointer to this, while that has yet to become @buf
+ *
+ * ib_mad passes on a plain response only while a send with its TID waits there. Any
+ * packet with the TID uses that up.
  */
 struct iba_listener {
 	struct ib_mad_send_buf *buf;
+	struct iba_listener **holder;
 };
 
 /**
@@ -101,6 +109,13 @@ static inline struct iba_packet iba_packet_of(const struct iba_send *send)
 		.buffers = send->buffers,
 		.headers = send->length,
 	};
+}
+
+static inline void iba_listener_detach(struct iba_listener *listener)
+{
+	if (listener->holder)
+		*listener->holder = NULL;
+	listener->holder = NULL;
 }
 
 static inline void iba_ticket_attach(struct iba_ticket *ticket, void **holder)

@@ -34,13 +34,21 @@ static struct iba_rmpp_peer *rx_responder(const struct iba_rx *rx)
 	return iba_rmpp_peer(rx->exchange->way->peer);
 }
 
-/* An invited segment of a response takes a credit. Strangers must not use those up. */
+/*
+ * An invited segment of a response takes a credit. Strangers must not use those up.
+ * Nor must a sender that was overdue and wakes up: others have its credits by then.
+ */
 static void rx_set_charge(struct iba_rx *rx, u32 charge)
 {
-	if (rx->exchange)
-		iba_client_charge(rx->exchange->way->client, IBA_CREDITS, charge - rx->charge);
-	else
+	struct iba_client *client = rx->exchange ? rx->exchange->way->client : NULL;
+
+	if (client) {
+		charge = min(charge,
+			     max(rx->charge, iba_client_spare(client, IBA_CREDITS, rx->charge)));
+		iba_client_charge(client, IBA_CREDITS, charge - rx->charge);
+	} else {
 		rx->transfer.rmpp->granted += charge - rx->charge;
+	}
 	rx->charge = charge;
 }
 
@@ -64,9 +72,10 @@ static u32 rx_window(const struct iba_rx *rx)
 static void rx_send_ack(struct iba_rx *rx)
 {
 	const struct iba_transfer *transfer = &rx->transfer;
+	u32 invited = rx->state.window_last;
 
 	iba_rmpp_rx_ack(&rx->state, rx_window(rx));
-	if (rx->owner)
+	if (rx->state.window_last > invited)
 		rx_set_charge(rx, rx->state.window_last - rx->state.received);
 	iba_rmpp_ack(transfer->qp, &transfer->addr, iba_head_turned(&transfer->head),
 		     rx->state.received, rx->state.window_last, NULL);

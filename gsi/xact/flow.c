@@ -59,6 +59,7 @@ static struct iba_sender *sender_open(struct iba_transport *transport, struct ib
 struct flow_key {
 	const struct iba_sender *sender;
 	u8 kind;
+	bool awaited;
 };
 
 static struct iba_flow *flow_of(const struct rb_node *rb)
@@ -71,23 +72,28 @@ static int flow_compare(const void *arg, const struct rb_node *rb)
 	const struct flow_key *key = arg;
 
 	return iba_compare((uintptr_t)key->sender, (uintptr_t)flow_of(rb)->sender) ?:
-	       iba_compare(key->kind, flow_of(rb)->kind);
+	       iba_compare(key->kind, flow_of(rb)->kind) ?:
+	       iba_compare(key->awaited, flow_of(rb)->awaited);
 }
 
 static bool flow_less(struct rb_node *a, const struct rb_node *b)
 {
-	return flow_compare(&(struct flow_key){ flow_of(a)->sender, flow_of(a)->kind }, b) < 0;
+	const struct iba_flow *flow = flow_of(a);
+
+	return flow_compare(&(struct flow_key){ flow->sender, flow->kind, flow->awaited }, b) < 0;
 }
 
 static struct iba_flow *flow_create(struct iba_sender *sender, struct iba_transport_peer *peer,
-				    u8 kind, void (*serve)(struct iba_source *source))
+				    const struct iba_send *send,
+				    void (*serve)(struct iba_source *source))
 {
 	struct iba_flow *flow = kzalloc(sizeof(*flow), GFP_ATOMIC | __GFP_NOWARN);
 
 	if (!flow)
 		return NULL;
 	flow->sender = sender;
-	flow->kind = kind;
+	flow->kind = send->kind;
+	flow->awaited = send->awaited;
 	flow->way = (struct iba_way){
 		.owner = sender->owner,
 		.qp = sender->outlet->qp,
@@ -96,7 +102,7 @@ static struct iba_flow *flow_create(struct iba_sender *sender, struct iba_transp
 		.pace = &peer->pace,
 	};
 	INIT_LIST_HEAD(&flow->jobs);
-	if (kind == IBA_SEND_REQUEST) {
+	if (flow->kind == IBA_SEND_REQUEST) {
 		iba_queue_init(&flow->queue, &sender->client, &peer->pace, serve);
 	} else {
 		iba_source_init(&flow->source, &sender->client, IBA_TRAFFIC_DATA, serve);
@@ -118,7 +124,7 @@ struct iba_flow *iba_flow_open(struct iba_transport *transport, struct iba_owner
 	struct iba_outlet *outlet = iba_outlet_open(transport, send);
 	struct iba_sender *sender = outlet ? sender_open(transport, owner, outlet) : NULL;
 	struct iba_peer *link_peer = sender ? iba_peer_open(&transport->port, &dest) : NULL;
-	const struct flow_key key = { sender, send->kind };
+	const struct flow_key key = { sender, send->kind, send->awaited };
 	struct iba_transport_peer *peer;
 	struct iba_flow *flow;
 
@@ -126,7 +132,7 @@ struct iba_flow *iba_flow_open(struct iba_transport *transport, struct iba_owner
 		return NULL;
 	peer = iba_transport_peer(link_peer);
 	flow = flow_of(rb_find(&key, &peer->flows, flow_compare)) ?:
-	       flow_create(sender, peer, send->kind, serve);
+	       flow_create(sender, peer, send, serve);
 	if (flow)
 		iba_flow_get(flow);
 	iba_peer_put(link_peer);

@@ -7,6 +7,9 @@
 
 #include "gsi/xact/transport.h"
 
+/* Repeats that may wait for one message to leave. They all end in one hold of the lock. */
+#define IBA_MAX_REPEATS	256
+
 /**
  * struct iba_sender - one owner on one outlet; lasts until the owner leaves
  * @rb: in the port's tree
@@ -30,8 +33,9 @@ struct iba_sender {
 /**
  * struct iba_flow - one sender's messages of one kind to one peer
  * @rb: in the peer's tree. An idle peer frees its flows.
- * @sender: half of the key. It frees its flows as its owner leaves.
- * @kind: the other half, an &enum iba_send_kind
+ * @sender: the key, with the next two. It frees its flows as its owner leaves.
+ * @kind: as in its sends
+ * @awaited: likewise
  * @users: while there are any, the flow uses its peer and its queue pair
  * @sender_node: in the sender's list
  * @way: see there
@@ -44,6 +48,7 @@ struct iba_flow {
 	struct rb_node rb;
 	struct iba_sender *sender;
 	u8 kind;
+	bool awaited;
 	u32 users;
 	struct list_head sender_node;
 	struct iba_way way;

@@ -11,11 +11,13 @@
  * @job: stands for all of @sends
  * @exchange: RMPP's part
  * @sends: the one whose bytes leave, then any repeats, which share its end
+ * @repeats: their number
  */
 struct iba_stream {
 	struct iba_job job;
 	struct iba_exchange exchange;
 	struct list_head sends;
+	u32 repeats;
 };
 
 static void stream_finish(struct iba_stream *stream, int err)
@@ -43,6 +45,17 @@ static void stream_cancel(struct iba_job *job, int err)
 
 static const struct iba_exchange_ops stream_ops = { .sent = stream_sent };
 
+/* A request that is repeated may be answered again, while the first response is under way. */
+static bool stream_takes_repeat(struct iba_stream *stream, const struct iba_flow *flow,
+				const struct iba_send *send)
+{
+	const struct iba_send *first = iba_send_first(&stream->sends);
+
+	return stream->job.flow == flow && send->addr.qp == first->addr.qp &&
+	       iba_partition(send->addr.pkey) == iba_partition(first->addr.pkey) &&
+	       send->length == first->length && ++stream->repeats <= IBA_MAX_REPEATS;
+}
+
 /* The stream that is sending the same response already, a new one, or an error. */
 static struct iba_stream *stream_for(struct iba_flow *flow, const struct iba_send *send)
 {
@@ -56,7 +69,7 @@ static struct iba_stream *stream_for(struct iba_flow *flow, const struct iba_sen
 	if (twin) {
 		stream = container_of(container_of(twin, struct iba_tx, transfer)->exchange,
 				      struct iba_stream, exchange);
-		return stream->job.flow == flow ? stream : ERR_PTR(-EEXIST);
+		return stream_takes_repeat(stream, flow, send) ? stream : ERR_PTR(-EEXIST);
 	}
 
 	stream = kzalloc(sizeof(*stream), GFP_ATOMIC | __GFP_NOWARN);

@@ -15,12 +15,14 @@
  * struct iba_posted - a posted request, until its response or its timeout
  * @xact: the transaction
  * @rb: among its peer's posted requests
+ * @repeats: posts that have come while an earlier one had yet to leave
  * @owner: half of the key
  * @digest: the other half. The first post's bytes are its consumer's again by then.
  */
 struct iba_posted {
 	struct iba_xact xact;
 	struct rb_node rb;
+	u32 repeats;
 	const struct iba_owner *owner;
 	u64 digest;
 };
@@ -75,20 +77,22 @@ static void posted_expired(struct iba_xact *xact)
 	/* A transfer has a limit of its own, and the wait starts again at its end. */
 	if (xact->exchange.tx)
 		return;
-	if (xact->has_left) {
-		iba_count(IBA_UNANSWERED);
-		trace_iba_timeout(peer->port->guid, &peer->dest, xact->exchange.tid, "response");
-	}
+	iba_count(IBA_UNANSWERED);
+	trace_iba_timeout(peer->port->guid, &peer->dest, xact->exchange.tid, "response");
 	posted_finish(xact, -ETIMEDOUT);
 }
 
+/* Once any post has left, the peer may have carried it out. So a retry must find its TID. */
 static void posted_failed(struct iba_xact *xact, int err)
 {
-	/* If only a retry could not leave, an earlier post may yet be answered. */
-	if (err == -EHOSTDOWN)
-		posted_expired(xact);
-	else if (err != -EAGAIN || !xact->has_left)
+	struct iba_request *request = &xact->request;
+
+	if (!xact->has_left || err == -ECONNREFUSED)
 		posted_finish(xact, err);
+	else if (err == -EHOSTDOWN)
+		iba_request_pause(request, request->deadline);
+	else
+		iba_request_pause(request, iba_port_now(iba_xact_port(xact)) + request->timeout_us);
 }
 
 static void posted_cancel(struct iba_job *job, int err)
@@ -139,6 +143,13 @@ void iba_posted_queue(struct iba_post *post)
 		posted = post->spare;
 		iba_xact_open(&posted->xact, post->flow, &post->send);
 	}
-	iba_request_set_patience(&posted->xact.request, iba_response_timeout_us(), 1);
+
+	if (list_empty(&posted->xact.sends)) {
+		iba_request_set_patience(&posted->xact.request, iba_response_timeout_us(), 1);
+		posted->repeats = 0;
+	} else if (++posted->repeats > IBA_MAX_REPEATS) {
+		post->send.done(&post->send, -EEXIST);
+		return;
+	}
 	iba_xact_try(&posted->xact, &post->send);
 }

@@ -73,17 +73,15 @@ static u64 xact_now(const struct iba_xact *xact)
 	return iba_port_now(iba_xact_port(xact));
 }
 
-/* Ends every try that has not left. One that is with the queue pair will, so it has succeeded. */
+/* Ends every try that has yet to leave. One that is past recall has succeeded. */
 static void xact_withdraw(struct iba_xact *xact, int err)
 {
 	struct iba_send *send;
 
 	if (xact->exchange.tx)
 		iba_tx_cancel(xact->exchange.tx, err);
-	if (xact->ticket.holder) {
-		iba_ticket_cancel(&xact->ticket);
+	if (xact->ticket.holder && iba_packet_withdraw(xact->exchange.way->qp, &xact->ticket))
 		iba_send_finish(iba_send_first(&xact->sends), 0);
-	}
 	while ((send = iba_send_first(&xact->sends)))
 		iba_send_finish(send, err);
 }
@@ -172,7 +170,7 @@ static void xact_serve(struct iba_source *source)
 	struct iba_request *request = NULL;
 
 	iba_flow_get(flow);
-	if (unlikely(iba_owner_throttled(flow->way.owner)))
+	if (unlikely(iba_owner_throttled(flow->way.owner)) && !flow->awaited)
 		iba_flow_throttle(flow);
 	else
 		request = iba_queue_pick(&flow->queue);
@@ -225,6 +223,7 @@ void iba_xact_expire(struct iba_request *request, bool unsent)
 	list_for_each_entry(send, &xact->sends, node)
 		iba_packet_drop(iba_xact_port(xact), &send->addr.route, &send->head,
 				IBA_DROP_PEER_SILENT);
+	xact_withdraw(xact, -ETIMEDOUT);
 	xact->ops->failed(xact, -EHOSTDOWN);
 }
 
