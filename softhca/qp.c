@@ -131,6 +131,28 @@ int iba_softhca_break_qp(struct iba_softhca_port *port, u32 qpn)
 }
 EXPORT_SYMBOL(iba_softhca_break_qp);
 
+/**
+ * iba_softhca_qp() - find a queue pair by its number
+ * @port: its port
+ * @qpn: its number
+ *
+ * No reference is taken, so the caller must know that its owner will not destroy it.
+ *
+ * Context: Any context.
+ * Return: The queue pair, or NULL.
+ */
+struct ib_qp *iba_softhca_qp(struct iba_softhca_port *port, u32 qpn)
+{
+	struct softhca_qp *qp;
+	unsigned long flags;
+
+	spin_lock_irqsave(&port->fabric->lock, flags);
+	qp = softhca_qp_find(port, qpn);
+	spin_unlock_irqrestore(&port->fabric->lock, flags);
+	return qp ? &qp->ibqp : NULL;
+}
+EXPORT_SYMBOL(iba_softhca_qp);
+
 /* Returns the queue's ring, whose length is a power of two. */
 static void *queue_init(struct softhca_queue *queue, struct ib_cq *cq, u32 depth, u32 max_sge,
 			size_t entry_size)

@@ -222,6 +222,7 @@ int iba_softhca_plug(struct iba_softhca_fabric *fabric, unsigned int node);
 struct iba_softhca_port *iba_softhca_port(struct iba_softhca_fabric *fabric, unsigned int node,
 					  unsigned int port_num);
 struct ib_device *iba_softhca_device(struct iba_softhca_fabric *fabric, unsigned int node);
+struct ib_qp *iba_softhca_qp(struct iba_softhca_port *port, u32 qpn);
 u64 iba_softhca_port_guid(const struct iba_softhca_port *port);
 void iba_softhca_get_config(struct iba_softhca_port *port, struct iba_softhca_port_config *config);
 
