@@ -79,6 +79,19 @@ static const struct offence offences[] = {
 	  .status = 127, .bad_version = true },
 };
 
+/* Whether the node's requests leave from its own queue pair, and whether the peer's go there. */
+static const struct way {
+	const char *name;
+	bool asks_from_own;
+	bool asked_at_own;
+} ways[] = {
+	{ "requests leave from the own queue pair", .asks_from_own = true },
+	{ "all on QP1" },
+	{ "all arrives at the own queue pair", .asks_from_own = true, .asked_at_own = true },
+};
+
+KUNIT_ARRAY_PARAM_DESC(way, ways, name);
+
 /* @method and @tid are those of the peer's packets in the transfer under way. */
 struct scene {
 	struct stranger stranger;
@@ -103,7 +116,12 @@ static void note_wire_tid(struct stranger *stranger, const struct iba_softhca_pa
 
 static void scene_begin(struct scene *scene, u32 slid)
 {
-	stranger_begin(&scene->stranger, &scene->consumer->class, slid, scene->method, scene->tid);
+	struct stranger *stranger = &scene->stranger;
+	const struct way *way = stranger->rig->test->param_value;
+	bool own = scene->method & IB_MGMT_METHOD_RESP ? way->asks_from_own : way->asked_at_own;
+
+	stranger_begin(stranger, &scene->consumer->class, slid, scene->method, scene->tid);
+	stranger->packet.wire.dest_qp = own ? stranger->node.own_qp : 1;
 }
 
 static u32 scene_segment(struct scene *scene, u32 slid, u32 segment, u32 last_payload)
@@ -118,10 +136,12 @@ static struct scene *scene_create(struct kunit *test, unsigned int nodes,
 				  const struct iba_softhca_node_config *configs)
 {
 	struct scene *scene = kunit_kzalloc(test, sizeof(*scene), GFP_KERNEL);
+	const struct way *way = test->param_value;
 	u32 lid;
 
 	KUNIT_ASSERT_NOT_NULL(test, scene);
 	stranger_init(&scene->stranger, iba_rig_create(test, nodes, configs));
+	iba_set_param(test, "own_qp", way->asks_from_own);
 	scene->consumer = iba_rig_consumer(scene->stranger.rig, IBA_RIG_VENDOR, .sar = true,
 					   .flags = GSI_REGISTER_RESPONDER,
 					   .methods = { MMTHD_GET, MMTHD_SEND });
@@ -199,9 +219,10 @@ static void try_offence(struct scene *scene, enum state state, const struct offe
 
 	KUNIT_ASSERT_EQ_MSG(test, scene_offend(scene, PEER, offence), !!offence->earns, "%s", what);
 	KUNIT_ASSERT_FALSE_MSG(test, scene_has_transfer(scene), "%s", what);
-	KUNIT_EXPECT_EQ_MSG(test, scene->stranger.discards, 0, "%s", what);
 	if (!offence->earns)
 		return;
+	KUNIT_EXPECT_EQ_MSG(test, scene->stranger.reply_qp, scene->stranger.packet.wire.dest_qp,
+			    "%s", what);
 	KUNIT_EXPECT_EQ_MSG(test, reply->rmpp_hdr.rmpp_type, RMPP_TYPE_ABORT, "%s", what);
 	KUNIT_EXPECT_EQ_MSG(test, reply->rmpp_hdr.rmpp_status, offence->earns, "%s", what);
 	KUNIT_EXPECT_EQ_MSG(test, reply->rmpp_hdr.rmpp_version, RMPP_VERSION, "%s", what);
@@ -356,11 +377,12 @@ static void two_hosts_never_loop(struct kunit *test)
 	struct iba_rig *rig = scene->stranger.rig;
 	struct iba_softhca_counters before, after;
 	const struct offence *offence;
-	struct work_struct *other;
+	struct stranger_node other;
 	u64 total = 0;
 	unsigned int i, turn;
 
-	other = stranger_handler(rig, 1);
+	iba_set_param(test, "own_qp", true);
+	stranger_node_init(&other, rig, 1);
 	scene_begin(scene, iba_rig_lid(rig, 1));
 	stranger_introduce(&scene->stranger);
 
@@ -371,11 +393,11 @@ static void two_hosts_never_loop(struct kunit *test)
 			before = iba_wire_counters(rig);
 			scene_offend(scene, iba_rig_lid(rig, 1), offence);
 			for (turn = 0; turn < 3; turn++) {
-				flush_work(other);
+				stranger_node_settle(&other);
 				stranger_settle(&scene->stranger);
 			}
 			after = iba_wire_counters(rig);
-			/* ib_mad refuses any Set, as nobody owns that. */
+			/* Any Set may be refused, as nobody owns that. */
 			KUNIT_EXPECT_LE_MSG(test, after.sent - before.sent,
 					    offence->earns || methods[i] == MMTHD_SET,
 					    "%s with method %#x", offence->name, methods[i]);
@@ -386,12 +408,13 @@ static void two_hosts_never_loop(struct kunit *test)
 }
 
 static struct kunit_case protocol_cases[] = {
-	KUNIT_CASE_SLOW(each_offence_earns_its_status),
-	KUNIT_CASE(one_tid_from_two_peers),
-	KUNIT_CASE(a_false_length_is_aborted_as_soon_as_it_shows),
-	KUNIT_CASE(a_true_length_or_none_is_delivered),
-	KUNIT_CASE(a_segment_must_have_all_its_payload),
-	KUNIT_CASE(two_hosts_never_loop),
+	KUNIT_CASE_PARAM_ATTR(each_offence_earns_its_status, way_gen_params,
+			      { .speed = KUNIT_SPEED_SLOW }),
+	KUNIT_CASE_PARAM(one_tid_from_two_peers, way_gen_params),
+	KUNIT_CASE_PARAM(a_false_length_is_aborted_as_soon_as_it_shows, way_gen_params),
+	KUNIT_CASE_PARAM(a_true_length_or_none_is_delivered, way_gen_params),
+	KUNIT_CASE_PARAM(a_segment_must_have_all_its_payload, way_gen_params),
+	KUNIT_CASE_PARAM(two_hosts_never_loop, way_gen_params),
 	{}
 };
 

@@ -41,6 +41,21 @@ static inline u64 iba_port_has(struct iba_rig *rig, enum iba_port_column column)
 	return iba_debugfs_column(rig->test, "ports", guid, column);
 }
 
+/* Whether every queue pair has all its credits, no unanswered request and no packet to send. */
+static inline bool iba_queue_pairs_idle(struct kunit *test)
+{
+	char *text = iba_rig_debugfs(test, "queue_pairs"), *row = strchr(text, '\n');
+	u32 used, unanswered, sending, busy = 0;
+
+	for (; row && row[1]; row = strchr(row + 1, '\n')) {
+		KUNIT_ASSERT_EQ(test, sscanf(row, " %*s %*s %*s %*s %*s %*s %u %u %u", &used,
+					     &unanswered, &sending), 3);
+		busy |= used | unanswered | sending;
+	}
+	kunit_kfree(test, text);
+	return !busy;
+}
+
 enum iba_pool_column {
 	POOL_FREE = 1,
 	POOL_TOTAL,

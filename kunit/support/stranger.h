@@ -8,12 +8,18 @@
 
 #include <linux/workqueue.h>
 
+#include "debugfs.h"
 #include "rmpp.h"
 
-/* Has no use but to give the stranger an agent. */
+/* Of the one request that has a node make its own queue pair, and where that goes. */
 #define STRANGER_CLASS	0x0c
-/* Where iba_gsi sends a packet that is only there to listen for a response. */
-#define STRANGER_NO_QP	0xfffffe
+#define STRANGER_LID	0xbffe
+
+/* A node's QP1 and the queue pair of iba_gsi's own, and the works that serve their completions. */
+struct stranger_node {
+	u32 own_qp;
+	struct work_struct *handlers[2];
+};
 
 /* @mad is all in wire order. */
 struct stranger_packet {
@@ -27,25 +33,25 @@ struct stranger_packet {
 /**
  * struct stranger - the peers, and what they have seen
  * @rig: the owner
- * @handler: see stranger_handler()
+ * @node: node 0
  * @watch: sees each packet that node 0 sends to a peer, as a hook would; may be NULL
  * @alone: those packets go no further, not even back to node 0
  * @packet: the next to be sent
- * @signals: ACKs, STOPs and ABORTs that @handler has sent
+ * @signals: ACKs, STOPs and ABORTs that the handlers of @node have sent
  * @replies: those of them with the address and the TID of @packet, since it was sent
  * @reply: the latest of those
- * @discards: packets to %STRANGER_NO_QP since then
+ * @reply_qp: where it left from
  */
 struct stranger {
 	struct iba_rig *rig;
-	struct work_struct *handler;
+	struct stranger_node node;
 	void (*watch)(struct stranger *stranger, const struct iba_softhca_packet *wire);
 	bool alone;
 	struct stranger_packet packet;
 	u32 signals;
 	u32 replies;
 	struct ib_rmpp_mad reply;
-	u32 discards;
+	u32 reply_qp;
 };
 
 /* The type of an RMPP packet, or RMPP_TYPE_NONE. */
@@ -73,17 +79,15 @@ static inline enum iba_softhca_verdict stranger_hook(void *context, struct iba_s
 {
 	const struct ib_rmpp_mad *mad = wire->data;
 	struct stranger *stranger = context;
-	bool handling = current_work() == stranger->handler;
+	bool handling = current_work() == stranger->node.handlers[0] ||
+			current_work() == stranger->node.handlers[1];
 
-	if (wire->dest_qp == STRANGER_NO_QP) {
-		stranger->discards += handling;
-		return IBA_SOFTHCA_PASS;
-	}
 	/* With a MAD status it is ib_mad's echo of a request that nobody owns. */
 	if (handling && stranger_type(wire) > RMPP_TYPE_DATA && !mad->mad_hdr.status) {
 		stranger->signals++;
 		if (stranger_answers(wire, &stranger->packet)) {
 			stranger->replies++;
+			stranger->reply_qp = wire->src_qp;
 			memcpy(&stranger->reply, mad, RMPP_GS_HDRSIZE);
 		}
 	}
@@ -97,17 +101,45 @@ static inline void stranger_unhook(void *fabric)
 	iba_softhca_set_hook(fabric, NULL, NULL);
 }
 
-/* The work in which ib_mad handles all that a node receives. */
-static inline struct work_struct *stranger_handler(struct iba_rig *rig, unsigned int node)
+/* Has the node make its own queue pair, so own_qp must still be on. */
+static inline void stranger_node_init(struct stranger_node *node, struct iba_rig *rig,
+				      unsigned int index)
 {
-	return &iba_rig_peer(rig, node, STRANGER_CLASS)->agent->qp->recv_cq->work;
+	const struct iba_gsi_query_attr attr = { .size = sizeof(attr), .timeout_ms = 1 };
+	struct iba_rig_consumer *asker = iba_rig_consumer(rig, STRANGER_CLASS, .elements = 1);
+	struct iba_gsi_answer answer;
+	IBT_DGRM_ELEMENT *request;
+	unsigned int i;
+	char key[24];
+
+	request = iba_rig_dgrm(asker, .from = index, .dlid = STRANGER_LID, .method = MMTHD_GET);
+	IBA_RIG_EXPECT_STATUS(rig->test, iba_gsi_query_wait(asker->service, request, &attr, &answer),
+			      FTIMEOUT);
+	iba_gsi_dgrm_pool_put(request);
+	IBA_RIG_ASSERT_OK(rig->test, iba_rig_deregister(asker));
+
+	snprintf(key, sizeof(key), "%016llx ready", iba_rig_guid(rig, index));
+	node->own_qp = iba_debugfs_column(rig->test, "queue_pairs", key, 2);
+	for (i = 0; i < ARRAY_SIZE(node->handlers); i++) {
+		struct ib_qp *qp = iba_softhca_qp(iba_rig_port(rig, index), i ? node->own_qp : 1);
+
+		KUNIT_ASSERT_NOT_NULL(rig->test, qp);
+		node->handlers[i] = &qp->recv_cq->work;
+	}
+}
+
+/* A handler that has used up its budget, or has missed a completion, queues itself again. */
+static inline void stranger_node_settle(const struct stranger_node *node)
+{
+	while (flush_work(node->handlers[0]) || flush_work(node->handlers[1]))
+		;
 }
 
 /* @stranger is zeroed, and allocated before its rig was. */
 static inline void stranger_init(struct stranger *stranger, struct iba_rig *rig)
 {
 	stranger->rig = rig;
-	stranger->handler = stranger_handler(rig, 0);
+	stranger_node_init(&stranger->node, rig, 0);
 }
 
 /* Makes it see what node 0 sends. */
@@ -120,7 +152,7 @@ static inline void stranger_listen(struct stranger *stranger)
 			kunit_add_action_or_reset(rig->test, stranger_unhook, rig->fabric), 0);
 }
 
-/* Starts the next packet: a plain MAD with no data. */
+/* Starts the next packet: a plain MAD with no data, for QP1. */
 static inline void stranger_begin(struct stranger *stranger, const struct iba_rig_class *class,
 				  u32 slid, u8 method, u64 tid)
 {
@@ -162,7 +194,7 @@ static inline void stranger_segment(struct stranger *stranger, u32 segment, u32 
 /* Returns once node 0 has handled all that has arrived. */
 static inline void stranger_settle(struct stranger *stranger)
 {
-	flush_work(stranger->handler);
+	stranger_node_settle(&stranger->node);
 }
 
 static inline void stranger_inject(struct stranger *stranger)
@@ -177,7 +209,6 @@ static inline void stranger_inject(struct stranger *stranger)
 static inline u32 stranger_send(struct stranger *stranger)
 {
 	stranger->replies = 0;
-	stranger->discards = 0;
 	stranger_inject(stranger);
 	stranger_settle(stranger);
 	return stranger->replies;
