@@ -77,6 +77,7 @@ static void refuse_ipv4(struct kunit *test)
 	struct iba_rig_consumer *c = responder(test);
 	IBT_DGRM_ELEMENT *e = get_for_far(c);
 
+	iba_set_param(test, "own_qp", false);
 	/* ::ffff:192.0.2.1 */
 	e->GlobalRoute = TRUE;
 	e->GRHInfo.DestGID.AsReg64s.L = 0xffffc0000201;
@@ -128,27 +129,39 @@ static void drop_no_memory(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&c->statuses[FINSUFFICIENT_RESOURCES]), 1);
 }
 
-static void drop_short(struct kunit *test)
-{
-	iba_rig_arrive(responder(test), .method = MMTHD_SEND, .length = IB_MGMT_VENDOR_DATA - 1);
-	expect_count(test, 1);
-}
-
 static const struct iba_rig_packet *request_on_the_wire(struct iba_rig_consumer *c)
 {
 	iba_rig_post(c, .dlid = FAR, .method = MMTHD_GET);
 	return iba_rig_packet(c->rig, 0);
 }
 
-/* ib_mad discards most of these itself. It passes on one that matches what was asked. */
+/* ib_mad itself drops what is no MAD, so only the own queue pair gets that. */
+static void drop_short(struct kunit *test)
+{
+	struct iba_rig_consumer *c = responder(test);
+	u32 own_qp = request_on_the_wire(c)->wire.src_qp;
+
+	iba_rig_arrive(c, .method = MMTHD_SEND, .length = IB_MGMT_VENDOR_DATA - 1);
+	expect_count(test, 1);
+	iba_rig_arrive(c, .method = MMTHD_SEND, .length = IB_MGMT_VENDOR_DATA - 1,
+		       .dest_qp = own_qp);
+	iba_rig_arrive(c, .method = MMTHD_SEND, .length = IB_MGMT_VENDOR_DATA, .opa = true,
+		       .dest_qp = own_qp);
+	expect_count(test, 3);
+}
+
+/* On QP1, ib_mad discards a plain one itself. */
 static void drop_no_request(struct kunit *test)
 {
 	const RMPP_HEADER whole = iba_rmpp(RMPP_TYPE_DATA, IBA_FIRST | IBA_LAST, 0, 1, 220);
 	struct iba_rig_consumer *c = responder(test);
-	u64 tid = request_on_the_wire(c)->common.TransactionID;
+	const struct iba_rig_packet *request = request_on_the_wire(c);
+	u64 tid = request->common.TransactionID ^ BIT(20);
 
-	iba_rig_arrive(c, .method = MMTHD_GET_RESP, .tid = tid ^ BIT(20), .segment = &whole);
+	iba_rig_arrive(c, .method = MMTHD_GET_RESP, .tid = tid, .segment = &whole);
 	expect_count(test, 1);
+	iba_rig_arrive(c, .method = MMTHD_GET_RESP, .tid = tid, .dest_qp = request->wire.src_qp);
+	expect_count(test, 2);
 }
 
 static void drop_wrong_source(struct kunit *test)
@@ -234,12 +247,14 @@ static void drop_peer_silent(struct kunit *test)
 	expect_count(test, atomic_read(&c->statuses[FTIMEOUT]));
 }
 
-static void send_with_a_broken_verb(struct kunit *test, enum iba_softhca_verb verb, int nth)
+/* A Send leaves from QP1, and a Get from the own queue pair. */
+static void send_with_a_broken_verb(struct kunit *test, enum iba_softhca_verb verb, u8 method,
+				    int nth)
 {
 	struct iba_rig_consumer *c = responder(test);
 
 	iba_softhca_fail(iba_rig_port(c->rig, 0), verb, 0, 1);
-	iba_rig_post(c, .dlid = FAR, .method = MMTHD_SEND);
+	iba_rig_post(c, .dlid = FAR, .method = method);
 	IBA_RIG_EXPECT_COUNT(test, &c->completions, 1);
 	KUNIT_EXPECT_EQ(test, atomic_read(&c->statuses[FSUCCESS]), 0);
 	expect_count(test, nth);
@@ -247,13 +262,16 @@ static void send_with_a_broken_verb(struct kunit *test, enum iba_softhca_verb ve
 
 static void drop_no_route(struct kunit *test)
 {
-	send_with_a_broken_verb(test, IBA_SOFTHCA_CREATE_AH, 1);
+	send_with_a_broken_verb(test, IBA_SOFTHCA_CREATE_AH, MMTHD_SEND, 1);
+	send_with_a_broken_verb(test, IBA_SOFTHCA_CREATE_AH, MMTHD_GET, 2);
 }
 
 static void drop_send_error(struct kunit *test)
 {
-	send_with_a_broken_verb(test, IBA_SOFTHCA_POST_SEND, 1);
-	send_with_a_broken_verb(test, IBA_SOFTHCA_SEND_COMPLETION, 2);
+	send_with_a_broken_verb(test, IBA_SOFTHCA_POST_SEND, MMTHD_SEND, 1);
+	send_with_a_broken_verb(test, IBA_SOFTHCA_SEND_COMPLETION, MMTHD_SEND, 2);
+	send_with_a_broken_verb(test, IBA_SOFTHCA_POST_SEND, MMTHD_GET, 3);
+	send_with_a_broken_verb(test, IBA_SOFTHCA_SEND_COMPLETION, MMTHD_GET, 4);
 }
 
 static void pile_up(struct iba_rig_consumer *c, u8 method, unsigned int count)
