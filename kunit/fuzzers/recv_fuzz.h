@@ -116,6 +116,8 @@ static inline void inspect(struct inspector *inspector, const struct iba_rig_con
 
 	atomic_inc(&inspector->messages);
 	KUNIT_EXPECT_EQ(test, mad->common.MgmtClass, consumer->class.mgmt_class);
+	KUNIT_EXPECT_TRUE(test, mad->common.BaseVersion == IB_BASE_VERSION ||
+			  mad->common.BaseVersion == STL_BASE_VERSION);
 	if (stamp)
 		KUNIT_EXPECT_EQ(test, stamp->peer, peer_of(list));
 	/* Nothing of an earlier packet shows through a short one. */

@@ -6,6 +6,9 @@
  * proper conversations with node 0 at once, following what the node sends, and
  * spoils a share of their packets. Timers and workers run for real, so a seed
  * repeats a run closely but not exactly.
+ *
+ * A packet goes to QP1 or to the node's own queue pair. No ib_mad stands before
+ * that one, so it also gets packets that are no MAD at all.
  */
 #include <linux/module.h>
 #include <linux/sizes.h>
@@ -44,6 +47,7 @@ struct setting {
 	const char *name;
 	bool opa;
 	bool tight;
+	bool from_qp1;
 };
 
 static const struct setting settings[] = {
@@ -51,12 +55,15 @@ static const struct setting settings[] = {
 	{ "Omni-Path", .opa = true },
 	{ "InfiniBand, tight limits", .tight = true },
 	{ "Omni-Path, tight limits", .opa = true, .tight = true },
+	{ "InfiniBand, own_qp=0", .from_qp1 = true },
+	{ "Omni-Path, tight limits, own_qp=0", .opa = true, .tight = true, .from_qp1 = true },
 };
 
 /**
  * struct heard - what node 0 has sent in a conversation
  * @tid: on the wire
  * @method: of its message, or 0 before that has begun
+ * @own_qp: that left from a queue pair of its own
  * @sent: its highest segment
  * @acked: its highest ACK
  * @window_last: the highest segment that it has invited
@@ -65,6 +72,7 @@ static const struct setting settings[] = {
 struct heard {
 	u64 tid;
 	u8 method;
+	bool own_qp;
 	u32 sent;
 	u32 acked;
 	u32 window_last;
@@ -79,6 +87,7 @@ struct heard {
  * @tid: the consumer's, or that of the peer's own message
  * @query: its ID, if it is one
  * @opa: it uses base version 0x80
+ * @own_qp: the peer's packets go to node 0's own queue pair
  * @ours: the method of node 0's message, or 0
  * @ours_total: the segments of that, or 0 if it is plain
  * @acked: how many of them the peer has acknowledged
@@ -98,6 +107,7 @@ struct talk {
 	u64 tid;
 	u32 query;
 	bool opa;
+	bool own_qp;
 	u8 ours;
 	u32 ours_total;
 	u32 acked;
@@ -122,6 +132,8 @@ struct fuzzer {
 	struct talk talks[TALKS];
 	u32 serial;
 	u32 packets;
+	u32 to_own_qp;
+	u32 no_mads;
 	u32 spoilt;
 	u32 posts;
 	u32 queries;
@@ -149,6 +161,7 @@ static void hear(struct heard *heard, const struct iba_softhca_packet *wire)
 	} else if (!mad->mad_hdr.status) {
 		heard->tid = be64_to_cpu(mad->mad_hdr.tid);
 		heard->method = mad->mad_hdr.method;
+		heard->own_qp = wire->src_qp != 1;
 		if (type == RMPP_TYPE_DATA)
 			heard->sent = max(heard->sent, be32_to_cpu(mad->rmpp_hdr.seg_num));
 	}
@@ -275,6 +288,7 @@ static void talk_begin(struct fuzzer *f, struct talk *talk)
 	if (kind < 3) {
 		/* Few TIDs, so that peers share them. */
 		talk->tid = f->serial / 8;
+		talk->own_qp = !below(f, 3);
 		talk->theirs = kind ? request : iba_fuzz_pick(&f->fuzz, MMTHD_SEND, MMTHD_TRAP);
 		return;
 	}
@@ -306,6 +320,7 @@ static void packet_begin(struct fuzzer *f, const struct talk *talk, u8 method, u
 
 	stranger_begin(&f->stranger, &talk->consumer->class, 0, method, tid);
 	set_source(f, talk->peer);
+	packet->wire.dest_qp = talk->own_qp ? f->stranger.node.own_qp : 1;
 	packet->wire.len = mad_size(talk);
 	packet->mad.mad_hdr.base_version = talk->opa ? STL_BASE_VERSION : IB_BASE_VERSION;
 	packet->mad.mad_hdr.attr_mod = cpu_to_be32(talk->serial * 2);
@@ -337,7 +352,7 @@ static bool spoil(struct fuzzer *f, const struct talk *talk)
 	struct iba_fuzz *fuzz = &f->fuzz;
 	u32 value;
 
-	switch (below(f, 18)) {
+	switch (below(f, 21)) {
 	case 0 ... 2:
 		rmpp->seg_num = cpu_to_be32(iba_fuzz_wild(fuzz, be32_to_cpu(rmpp->seg_num)));
 		return true;
@@ -382,8 +397,18 @@ static bool spoil(struct fuzzer *f, const struct talk *talk)
 	case 16:
 		hdr->tid ^= cpu_to_be64(BIT_ULL(below(f, 3) + 32 * below(f, 2)));
 		break;
+	case 17 ... 18:
+		packet->wire.dest_qp ^= f->stranger.node.own_qp ^ 1;
+		return true;
+	case 19:
+		if (below(f, 2))
+			hdr->base_version = iba_fuzz_pick(fuzz, 0, 2, STL_BASE_VERSION, below(f, 256));
+		else
+			hdr->mgmt_class = iba_fuzz_pick(fuzz, 0, IB_MGMT_CLASS_SUBN_LID_ROUTED,
+							IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE,
+							below(f, 256));
+		break;
 	default:
-		/* ib_mad itself drops, and logs, any other base version. */
 		if (f->setting->opa && below(f, 2))
 			hdr->base_version ^= IB_BASE_VERSION ^ STL_BASE_VERSION;
 		else if (below(f, 2))
@@ -403,6 +428,40 @@ static void blame(struct fuzzer *f, const char *what)
 	KUNIT_FAIL(f->fuzz.test, "%s: packet %u, %u bytes from LID %#x: %40phN; reply %36phN",
 		   what, f->packets, packet->wire.len, packet->wire.slid, packet->bytes,
 		   &f->stranger.reply);
+}
+
+static bool version_is_known(const struct fuzzer *f)
+{
+	u8 version = f->stranger.packet.mad.mad_hdr.base_version;
+
+	return version == IB_BASE_VERSION || (f->setting->opa && version == STL_BASE_VERSION);
+}
+
+static bool class_is_general(const struct fuzzer *f)
+{
+	u8 mgmt_class = f->stranger.packet.mad.mad_hdr.mgmt_class;
+
+	return mgmt_class > IB_MGMT_CLASS_SUBN_LID_ROUTED &&
+	       mgmt_class != IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
+}
+
+static bool packet_is_mad(const struct fuzzer *f)
+{
+	const struct stranger_packet *packet = &f->stranger.packet;
+
+	return version_is_known(f) && class_is_general(f) &&
+	       packet->wire.len >= (f->setting->opa ? sizeof(MAD_COMMON) : IB_MAD_BLOCK_SIZE);
+}
+
+/* It must be counted, and get no further. */
+static void packet_send_no_mad(struct fuzzer *f)
+{
+	u64 before = iba_rig_counted(f->stranger.rig, "drop_short");
+
+	f->no_mads++;
+	if (stranger_send(&f->stranger) ||
+	    iba_rig_counted(f->stranger.rig, "drop_short") != before + 1)
+		blame(f, "taken for a MAD");
 }
 
 /* Spoils the packet or not, sends it, and judges what comes back. */
@@ -428,9 +487,18 @@ static void packet_send(struct fuzzer *f, const struct talk *talk, u32 odds)
 		.payload_length = be32_to_cpu(rmpp->paylen_newwin),
 	};
 
+	/* On QP1 these would only have ib_mad fill the log. */
+	if (!version_is_known(f) || !class_is_general(f) || packet->mad.mad_hdr.mgmt_class >= 0x50)
+		packet->wire.dest_qp = f->stranger.node.own_qp;
+
 	f->packets++;
+	f->to_own_qp += packet->wire.dest_qp != 1;
+	if (packet->wire.dest_qp != 1 && !packet_is_mad(f)) {
+		packet_send_no_mad(f);
+		return;
+	}
 	replies = stranger_send(&f->stranger);
-	if (replies > !final || f->stranger.discards > 1 || atomic_read(&f->forbidden))
+	if (replies > !final || atomic_read(&f->forbidden))
 		blame(f, "too many replies");
 	else if (replies && reply->rmpp_type == RMPP_TYPE_ABORT &&
 		 !abort_is_fair(rmpp, reply->rmpp_status))
@@ -499,6 +567,8 @@ static void talk_turn(struct fuzzer *f, struct talk *talk)
 	heard = talk->heard;
 	spin_unlock_irq(&f->lock);
 
+	if (talk->ours)
+		talk->own_qp = heard.own_qp;
 	if (talk->ours && (talk->tid & TID_REPOSTED) && !talk->query && !below(f, 6))
 		talk_post(f, talk, false);
 	if (talk->ours && !heard.method) {
@@ -545,6 +615,7 @@ static void fuzzer_set_up(struct fuzzer *f, struct kunit *test)
 	KUNIT_ASSERT_EQ(test, rdma_query_gid(iba_softhca_device(rig->fabric, 0), 1, 0, &f->gid), 0);
 	spin_lock_init(&f->lock);
 	stranger_init(&f->stranger, rig);
+	iba_set_param(test, "own_qp", !f->setting->from_qp1);
 	f->stranger.watch = watch;
 	f->stranger.alone = true;
 	stranger_listen(&f->stranger);
@@ -572,6 +643,8 @@ static void fuzzer_wind_up(struct fuzzer *f, struct kunit *test)
 	KUNIT_EXPECT_EQ(test, iba_port_has(stranger->rig, PORT_REASSEMBLIES), 0);
 	for (i = PORT_POSTED; i <= PORT_CONTROL; i++)
 		KUNIT_EXPECT_TRUE(test, iba_test_wait(!iba_port_has(stranger->rig, i)));
+	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_queue_pairs_idle(test)));
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(stranger->rig, "qp_fallbacks"), 0);
 	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_recv_datagrams(test, POOL_FREE) ==
 					      iba_recv_datagrams(test, POOL_TOTAL)));
 }
@@ -592,12 +665,14 @@ static void conversations(struct kunit *test)
 
 	KUNIT_EXPECT_LE(test, f->stranger.signals, f->packets);
 	fuzzer_wind_up(f, test);
-	kunit_info(test, "figure: %u packets with %u faults; %u messages, %u in segments; statuses %*pbl\n",
-		   f->packets, f->spoilt, atomic_read(&f->inspector.messages),
+	kunit_info(test, "figure: %u packets with %u faults; %u to the own queue pair, %u of them no MAD; %u messages, %u in segments; statuses %*pbl\n",
+		   f->packets, f->spoilt, f->to_own_qp, f->no_mads,
+		   atomic_read(&f->inspector.messages),
 		   atomic_read(&f->inspector.reassembled), 256, f->statuses);
 	/* It did get past the first checks. */
 	KUNIT_EXPECT_GT(test, atomic_read(&f->inspector.reassembled), 0);
 	KUNIT_EXPECT_GT(test, atomic_read(&f->inspector.responses), 0);
+	KUNIT_EXPECT_GT(test, f->no_mads, 0);
 	KUNIT_EXPECT_GE(test, bitmap_weight(f->statuses, 256), 4);
 }
 
