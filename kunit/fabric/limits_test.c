@@ -24,7 +24,8 @@ MODULE_PARM_DESC(full, "Push the default limits to ten times their values");
 #define MAX_QUEUED	4096
 #define MAX_PEERS	4096
 #define MAX_RECORDS	4096
-#define MAX_LISTENERS	1024
+#define MAX_LISTENERS	256
+#define MAX_BUFFERS	4096
 #define STALL_MS	10000
 
 #define NEIGHBOUR_CLASS	(IBA_RIG_VENDOR + 1)
@@ -36,13 +37,14 @@ MODULE_PARM_DESC(full, "Push the default limits to ten times their values");
 /* The flood's packets for each turn of the neighbour's. They fit in the receive queue. */
 #define BURST		64
 #define FIRST_LID	256
+#define DEAD_PEERS	1024
 
 /**
  * struct siege - one test
  * @test: the test
  * @stranger: sends the flood
  * @rig: node 0 is besieged, and node 1 is its neighbour
- * @far_end: handles what node 1 receives
+ * @far_end: node 1
  * @victim: the registration that is flooded
  * @client: the neighbour's registration
  * @thread: makes its queries
@@ -60,7 +62,7 @@ struct siege {
 	struct kunit *test;
 	struct stranger stranger;
 	struct iba_rig *rig;
-	struct work_struct *far_end;
+	struct stranger_node far_end;
 	struct iba_rig_consumer *victim;
 	struct iba_rig_consumer *client;
 	struct task_struct *thread;
@@ -133,7 +135,7 @@ static struct siege *siege_create(struct kunit *test, struct iba_rig_consumer_co
 	s->log_lines = 2;
 	s->rig = iba_rig_create(test, 2, NULL);
 	stranger_init(&s->stranger, s->rig);
-	s->far_end = stranger_handler(s->rig, 1);
+	stranger_node_init(&s->far_end, s->rig, 1);
 	iba_rig_consumer(s->rig, NEIGHBOUR_CLASS, .flags = GSI_REGISTER_RESPONDER, .sar = true,
 			 .methods = { MMTHD_GET }, .reply = true, .reply_rmpp = true,
 			 .reply_length = NEIGHBOUR_BYTES);
@@ -228,7 +230,7 @@ static void flood(struct siege *s)
 	stranger_inject(&s->stranger);
 	if (++s->packets % BURST == 0) {
 		stranger_settle(&s->stranger);
-		flush_work(s->far_end);
+		stranger_node_settle(&s->far_end);
 		cond_resched();
 	}
 }
@@ -458,28 +460,84 @@ static void transfers_without_progress(struct kunit *test)
 	siege_run(siege_of(test), full ? ROUNDS : 1, no_progress_round);
 }
 
+static u64 own_buffers(struct siege *s)
+{
+	char key[24];
+
+	snprintf(key, sizeof(key), "%016llx ready", iba_rig_guid(s->rig, 0));
+	return iba_debugfs_column(s->test, "queue_pairs", key, 4);
+}
+
 static void dead_peers_round(struct siege *s)
 {
 	unsigned int i;
 
-	for (i = 0; i < MAX_LISTENERS; i++) {
+	for (i = 0; i < DEAD_PEERS; i++) {
 		iba_rig_post(s->victim, .dlid = FIRST_LID + s->serial++, .method = MMTHD_GET);
 		cond_resched();
 	}
+	KUNIT_EXPECT_LE(s->test, iba_debugfs_column(s->test, "queue_pairs", " qp1 ", 7),
+			MAX_LISTENERS);
 	IBA_RIG_EXPECT_COUNT(s->test, &s->victim->statuses[FSUCCESS], s->serial);
 	s->packets = s->serial;
-	KUNIT_EXPECT_LE(s->test, iba_port_has(s->rig, PORT_LISTENERS), MAX_LISTENERS);
+	KUNIT_EXPECT_TRUE(s->test,
+			  iba_test_wait(iba_port_has(s->rig, PORT_LISTENERS) <= MAX_LISTENERS));
+	KUNIT_EXPECT_LE(s->test, own_buffers(s), MAX_BUFFERS);
+}
+
+/* Each leaves, and is given up only when its own time is over. */
+static void besiege_with_dead_peers(struct siege *s, unsigned int rounds)
+{
+	/* A request and its peer are kept for response_timeout_ms. */
+	s->round_bytes = DEAD_PEERS * SZ_2K;
+	siege_run(s, rounds, dead_peers_round);
+	iba_rig_expect_counted(s->rig, "requests_unanswered", s->serial);
 }
 
 static void requests_to_dead_peers(struct kunit *test)
 {
-	struct siege *s = siege_of(test, .elements = MAX_LISTENERS, .buffer_size = SZ_256);
+	struct siege *s = siege_of(test, .elements = DEAD_PEERS, .buffer_size = SZ_256);
 
-	/* A request and its peer are kept for response_timeout_ms, listening or not. */
-	s->round_bytes = MAX_LISTENERS * SZ_1K;
-	siege_run(s, full ? ROUNDS : 2, dead_peers_round);
-	KUNIT_EXPECT_GE(test, iba_rig_counted(s->rig, "requests_evicted") +
-			iba_rig_counted(s->rig, "requests_unanswered"), s->serial - MAX_LISTENERS);
+	limit_of(test, "response_timeout_ms", "1000");
+	besiege_with_dead_peers(s, full ? ROUNDS : 2);
+}
+
+/* There the rest wait until the first have timed out. */
+static void requests_to_dead_peers_from_qp1(struct kunit *test)
+{
+	struct siege *s = siege_of(test, .elements = DEAD_PEERS, .buffer_size = SZ_256);
+
+	iba_set_param(test, "own_qp", false);
+	iba_set_param(test, "response_timeout_ms", 200);
+	besiege_with_dead_peers(s, full ? ROUNDS : 1);
+}
+
+/* No ib_mad stands before it. Each kind of packet in turn, from ever new sources. */
+static void rubbish_round(struct siege *s)
+{
+	struct stranger_packet *packet = &s->stranger.packet;
+	unsigned int i;
+
+	for (i = 0; i < 3 * (full ? MAX_BUFFERS : BURST); i++) {
+		stranger_begin(&s->stranger, &s->victim->class, FIRST_LID + s->serial++ % SZ_32K,
+			       i % 3 ? MMTHD_GET : MMTHD_GET_RESP, i);
+		packet->wire.dest_qp = s->stranger.node.own_qp;
+		packet->mad.mad_hdr.base_version += i % 3 == 1;
+		packet->mad.mad_hdr.class_version += i % 3 == 2;
+		flood(s);
+	}
+}
+
+static void rubbish_for_the_own_queue_pair(struct kunit *test)
+{
+	struct siege *s = siege_of(test);
+
+	siege_run(s, ROUNDS, rubbish_round);
+	iba_rig_expect_counted(s->rig, "drop_short", s->packets / 3);
+	iba_rig_expect_counted(s->rig, "drop_no_consumer", s->packets / 3);
+	/* A repeat of the neighbour's counts there too. */
+	KUNIT_EXPECT_GE(test, iba_rig_counted(s->rig, "drop_no_request"), s->packets / 3);
+	KUNIT_EXPECT_EQ(test, atomic_read(&s->victim->entered), 0);
 }
 
 static void growing_round(struct siege *s)
@@ -552,6 +610,8 @@ static struct kunit_case limits_cases[] = {
 	KUNIT_CASE_SLOW(consumer_sleeps),
 	KUNIT_CASE_SLOW(transfers_without_progress),
 	KUNIT_CASE_SLOW(requests_to_dead_peers),
+	KUNIT_CASE_SLOW(requests_to_dead_peers_from_qp1),
+	KUNIT_CASE_SLOW(rubbish_for_the_own_queue_pair),
 	KUNIT_CASE_SLOW(pool_grows_without_end),
 	KUNIT_CASE(ten_times_too_large),
 	{}
