@@ -8,9 +8,16 @@
 #include "gsi/device.h"
 #include "gsi/xact/transport.h"
 
+static void port_changed(struct iba_port *port, enum iba_gsi_event event)
+{
+	if (event == IBA_GSI_EVENT_LID_CHANGE)
+		iba_rmpp_lid_changed(&iba_transport(port)->rmpp);
+	iba_registrations_notify(port, event);
+}
+
 static const struct iba_port_user port_user = {
 	.receive = iba_sort_arrival,
-	.notify = iba_registrations_notify,
+	.notify = port_changed,
 };
 
 static int port_add(struct ib_device *device, u32 num)

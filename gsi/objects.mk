@@ -6,7 +6,7 @@ iba_gsi-y += $(addprefix gsi/api/,\
 	check.o coalesce.o dgrm.o handle.o ports.o post.o query_call.o register.o reply.o status.o)
 iba_gsi-y += $(addprefix gsi/agent/,claim.o deliver.o registration.o sort.o)
 iba_gsi-y += $(addprefix gsi/xact/,\
-	flow.o oneway.o outlet.o posted.o query.o redirect.o transport.o xact.o)
+	flow.o oneway.o outlet.o posted.o query.o redirect.o sa_time.o transport.o xact.o)
 iba_gsi-y += $(addprefix gsi/rmpp/,\
 	dispatch.o rmpp_rx.o rmpp_tx.o transfer.o transfer_rx.o transfer_tx.o)
 iba_gsi-y += $(addprefix gsi/sched/,pace.o turn.o way.o window.o)

@@ -13,14 +13,13 @@ MODULE_PARM_DESC(port_guid, "The port to ask from, as 0x... (default: the first)
 
 static struct iba_gsi_query_attr patience = {
 	.size = sizeof(patience),
-	.timeout_ms = IBA_GSI_QUERY_TIMEOUT_MS,
 	.retries = IBA_GSI_QUERY_RETRIES,
 };
 
 module_param_named(timeout_ms, patience.timeout_ms, uint, 0444);
-MODULE_PARM_DESC(timeout_ms, "How long each try waits");
+MODULE_PARM_DESC(timeout_ms, "How long each try waits (default: as long as the fabric says)");
 module_param_named(retries, patience.retries, uint, 0444);
-MODULE_PARM_DESC(retries, "How many tries may follow the first");
+MODULE_PARM_DESC(retries, "How many tries may follow the first, if timeout_ms is given");
 
 struct node_record {
 	__be16 lid;
@@ -34,7 +33,7 @@ static FSTATUS print_nodes(IB_HANDLE service, u64 guid)
 	const struct iba_sa_request request = {
 		.size = sizeof(request),
 		.attr_id = IB_SA_ATTR_NODE_REC,
-		.attr = &patience,
+		.attr = patience.timeout_ms ? &patience : NULL,
 	};
 	const struct node_record *node;
 	struct iba_gsi_answer answer;

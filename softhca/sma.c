@@ -118,6 +118,7 @@ static u16 sma_take_port_info(const struct ib_smp *smp, struct softhca_end *end,
 	config->sm_lid = be16_to_cpu(info.sm_lid);
 	config->lmc = FIELD_GET(PORT_LMC, info.mkeyprot_resv_lmc);
 	config->sm_sl = FIELD_GET(LOW, info.neighbormtu_mastersmsl);
+	config->subnet_timeout = info.clientrereg_resv_subnetto & GENMASK(4, 0);
 	if (max(config->lid, config->sm_lid) >= SOFTHCA_LID_LIMIT)
 		return STATUS_BAD_VALUE;
 	end->last_set = info;

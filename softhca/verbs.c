@@ -74,6 +74,7 @@ static int softhca_query_port(struct ib_device *ibdev, u32 port_num, struct ib_p
 		.lmc = end->config.lmc,
 		.sm_lid = end->config.sm_lid,
 		.sm_sl = end->config.sm_sl,
+		.subnet_timeout = end->config.subnet_timeout,
 		.gid_tbl_len = SOFTHCA_GIDS,
 		.pkey_tbl_len = IBA_SOFTHCA_PKEYS,
 		.max_mtu = IB_MTU_2048,

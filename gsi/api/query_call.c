@@ -37,12 +37,6 @@ struct iba_call {
 	u8 bytes[];
 };
 
-static const struct iba_gsi_query_attr default_attr = {
-	.size = sizeof(default_attr),
-	.timeout_ms = IBA_GSI_QUERY_TIMEOUT_MS,
-	.retries = IBA_GSI_QUERY_RETRIES,
-};
-
 static bool attr_valid(const struct iba_gsi_query_attr *attr)
 {
 	if (!iba_sized_valid(attr))
@@ -74,6 +68,10 @@ static void call_finish(struct iba_query *query)
 {
 	struct iba_call *call = container_of(query, struct iba_call, query);
 
+	if (query->response)
+		iba_count(IBA_DELIVERED);
+	else if (query->err == -ETIMEDOUT)
+		iba_count(IBA_QUERY_TIMEOUTS);
 	if (call->done)
 		iba_deliver_upcall(iba_registration_of(query->owner), &call->upcall, call_deliver);
 	else
@@ -98,7 +96,7 @@ static struct iba_call *call_start(IB_HANDLE handle, const IBT_DGRM_ELEMENT *req
 	struct iba_port *port;
 	u32 copied;
 
-	if (!reg || !request || !attr_valid(attr))
+	if (!reg || !request || (attr && !attr_valid(attr)))
 		return ERR_PTR(-EINVAL);
 	port = iba_send_check(&send, reg, request);
 	if (IS_ERR(port))
@@ -162,7 +160,7 @@ FSTATUS iba_gsi_query_start(IB_HANDLE service, const IBT_DGRM_ELEMENT *request,
 	if (!done || !id)
 		return FINVALID_PARAMETER;
 	rcu_read_lock();
-	call = call_start(service, request, attr ?: &default_attr, done, context, id);
+	call = call_start(service, request, attr, done, context, id);
 	rcu_read_unlock();
 	return iba_fstatus_from_errno(PTR_ERR_OR_ZERO(call));
 }
@@ -248,7 +246,7 @@ FSTATUS iba_gsi_query_wait(IB_HANDLE service, const IBT_DGRM_ELEMENT *request,
 	*answer = (struct iba_gsi_answer){};
 
 	rcu_read_lock();
-	call = call_start(service, request, attr ?: &default_attr, NULL, NULL, &id);
+	call = call_start(service, request, attr, NULL, NULL, &id);
 	rcu_read_unlock();
 	if (IS_ERR(call))
 		return iba_fstatus_from_errno(PTR_ERR(call));

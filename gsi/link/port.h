@@ -77,12 +77,14 @@ struct iba_port_user {
  * @irq_flags: of the lock's holder
  * @now: the time in this hold of the lock, once something has asked for it
  * @serial: orders queued sends against the failure of an address handle
+ * @lid_changes: counts the driver's events for that
  * @ahs: address handles
  * @peers: destinations
  * @qps: @qp1, then those of our own
  * @qp1: ib_mad's queue pair
  * @in_mad: packets in ib_mad, for each &enum iba_mad_kind
  * @routed: control packets whose wait for an address handle is over
+ * @subnet_timeout: the longest life of a packet, for iba_time_us()
  * @info: what consumers are told
  */
 struct iba_port {
@@ -110,12 +112,14 @@ struct iba_port {
 	unsigned long irq_flags;
 	u64 now;
 	u64 serial;
+	u32 lid_changes;
 	struct iba_ahs ahs;
 	struct iba_peers peers;
 	struct list_head qps;
 	struct iba_qp qp1;
 	u32 in_mad[IBA_MAD_KINDS];
 	struct list_head routed;
+	u8 subnet_timeout;
 	struct iba_gsi_port_info info;
 };
 

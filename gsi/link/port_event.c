@@ -58,6 +58,7 @@ void iba_port_refresh(struct iba_port *port, const struct ib_port_attr *attr)
 
 	iba_port_lock(port);
 	port->info = info;
+	port->subnet_timeout = attr->subnet_timeout;
 	/* Whoever is told that the port is active may post, even ahead of the cache. */
 	WRITE_ONCE(port->active, info.state == IB_PORT_ACTIVE);
 	WRITE_ONCE(port->lmc, info.lmc);
@@ -157,6 +158,7 @@ static void port_event(struct ib_event_handler *handler, struct ib_event *ib_eve
 	iba_port_lock(port);
 	port_note_state(port);
 	iba_ahs_outdate(port);
+	port->lid_changes += event == IBA_GSI_EVENT_LID_CHANGE;
 	if (event == IBA_GSI_EVENT_PKEY_CHANGE)
 		iba_qps_check_pkeys(port);
 	iba_port_unlock(port);

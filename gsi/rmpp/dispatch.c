@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Finding the transfer of an RMPP packet that has arrived.
+ * Finding the transfers that a packet, or a change of the port, concerns.
  *
  * A bad packet gets at most one in reply, and a STOP or ABORT never gets any, so
  * two hosts cannot keep each other going.
@@ -125,4 +125,32 @@ bool iba_rmpp_receive(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
 		iba_arrival_drop(arrival, IBA_DROP_RMPP_STRAY);
 	}
 	return true;
+}
+
+/*
+ * A peer knows a transfer by our LID, so none that began under the old one can go on.
+ * Nor can the peer be told. Takes the port's lock, and sleeps.
+ */
+void iba_rmpp_lid_changed(struct iba_rmpp *rmpp)
+{
+	struct iba_transfer *transfer, seen;
+	struct iba_port *port = rmpp->port;
+	unsigned int steps = 0;
+
+	iba_port_lock(port);
+	for (transfer = iba_transfer_after(rmpp, NULL); transfer;
+	     transfer = iba_transfer_after(rmpp, &seen)) {
+		struct iba_rx *rx = container_of(transfer, struct iba_rx, transfer);
+
+		seen = *transfer;
+		transfer->lid_changes = port->lid_changes;
+		if (seen.lid_changes != port->lid_changes) {
+			if (seen.outgoing)
+				iba_tx_restart(container_of(transfer, struct iba_tx, transfer));
+			else if (rx->owner)
+				iba_rx_fail(rx, -ENETRESET, 0);
+		}
+		iba_port_send_and_relax(port, &steps);
+	}
+	iba_port_send_and_unlock(port);
 }

@@ -8,8 +8,10 @@
 
 #include <linux/types.h>
 
-/* The most that a receiver grants: one word of bits, and what Linux grants. */
+/* The most that a receiver invites past the highest segment that it has: what Linux does. */
 #define IBA_RMPP_WINDOW	64
+/* The most that it invites past a gap. A sender may repeat all of that in one burst. */
+#define IBA_RMPP_REACH	1024
 
 /**
  * struct iba_rmpp_tx - a sender
@@ -42,18 +44,20 @@ void iba_rmpp_tx_timeout(struct iba_rmpp_tx *tx);
 
 /**
  * struct iba_rmpp_rx - a receiver
- * @early: bit n stands for segment @received + 1 + n, which has come out of order
+ * @early: a bit for each segment that has come out of order, at its number modulo the size
  * @received: all up to here have come
+ * @highest: that has come
  * @reported: @received as of the latest ACK
  * @window_last: the highest that is invited
- * @ack_at: reaching it calls for an ACK and a new window
+ * @ack_at: @highest reaching it calls for an ACK and a new window
  * @last: the segment that had the Last flag, or 0
  * @since_ack: segments that have come out of order since the latest ACK
  * @gap_reported: that ACK repeated the one before it, to report a gap
  */
 struct iba_rmpp_rx {
-	u64 early;
+	DECLARE_BITMAP(early, IBA_RMPP_REACH);
 	u32 received;
+	u32 highest;
 	u32 reported;
 	u32 window_last;
 	u32 ack_at;
@@ -73,7 +77,7 @@ enum iba_rmpp_verdict {
 void iba_rmpp_rx_init(struct iba_rmpp_rx *rx);
 enum iba_rmpp_verdict iba_rmpp_rx_check(const struct iba_rmpp_rx *rx, u32 segment, bool last);
 bool iba_rmpp_rx_add(struct iba_rmpp_rx *rx, u32 segment, bool last);
-void iba_rmpp_rx_ack(struct iba_rmpp_rx *rx, u32 window);
+void iba_rmpp_rx_ack(struct iba_rmpp_rx *rx, u32 window, u32 reach);
 
 static inline bool iba_rmpp_rx_complete(const struct iba_rmpp_rx *rx)
 {

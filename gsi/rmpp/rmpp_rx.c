@@ -4,7 +4,9 @@
  *
  * It acknowledges half way through its first window and then at the end of each
  * earlier grant, so a sender always has something to send. It reports a gap by
- * repeating an ACK, which a Linux sender ignores.
+ * repeating an ACK, which a Linux sender ignores: that waits for its timer, and then
+ * sends its whole window again. So the window keeps moving past a gap, and one
+ * timeout repairs every gap in it.
  */
 #include <linux/bitops.h>
 #include <linux/minmax.h>
@@ -29,11 +31,11 @@ enum iba_rmpp_verdict iba_rmpp_rx_check(const struct iba_rmpp_rx *rx, u32 segmen
 		return IBA_RMPP_OLD;
 	if (segment > rx->window_last)
 		return IBA_RMPP_OUTSIDE;
-	if (rx->early & BIT_ULL(segment - rx->received - 1))
+	if (test_bit(segment % IBA_RMPP_REACH, rx->early))
 		return IBA_RMPP_HELD;
 	if (rx->last && (last || segment > rx->last))
 		return IBA_RMPP_BAD_END;
-	if (last && segment < rx->received + fls64(rx->early))
+	if (last && segment < rx->highest)
 		return IBA_RMPP_BAD_END;
 	return IBA_RMPP_NEW;
 }
@@ -41,41 +43,47 @@ enum iba_rmpp_verdict iba_rmpp_rx_check(const struct iba_rmpp_rx *rx, u32 segmen
 /* Takes a segment that is IBA_RMPP_NEW. Returns whether an ACK is due. */
 bool iba_rmpp_rx_add(struct iba_rmpp_rx *rx, u32 segment, bool last)
 {
-	bool had_gap = rx->early;
+	bool had_gap = rx->highest > rx->received;
+	bool renew = segment >= rx->ack_at && segment > rx->highest;
 
 	if (last)
 		rx->last = segment;
-	rx->early |= BIT_ULL(segment - rx->received - 1);
+	rx->highest = max(rx->highest, segment);
 
-	if (!(rx->early & 1)) {
+	if (segment > rx->received + 1) {
+		__set_bit(segment % IBA_RMPP_REACH, rx->early);
 		/* A report means something only after an ACK that it can repeat. */
 		rx->since_ack++;
-		return rx->reported != rx->received || last || segment == rx->window_last ||
+		return rx->reported != rx->received || last || renew ||
 		       rx->since_ack == (rx->gap_reported ? GAP_AGAIN : GAP_FIRST);
 	}
 
-	for (; rx->early & 1; rx->early >>= 1)
+	do {
 		rx->received++;
-	return had_gap || last || rx->received >= rx->ack_at;
+	} while (__test_and_clear_bit((rx->received + 1) % IBA_RMPP_REACH, rx->early));
+	return had_gap || last || renew;
 }
 
 /*
- * An ACK for @received and @window_last is about to leave. If a new window is
- * due, it reaches @window segments ahead: 1 to IBA_RMPP_WINDOW.
+ * An ACK for @received and @window_last is about to leave. If a new window is due, it
+ * ends @window segments past the highest, but at most @reach past @received. They
+ * are at least 1, and at most IBA_RMPP_WINDOW and IBA_RMPP_REACH.
  */
-void iba_rmpp_rx_ack(struct iba_rmpp_rx *rx, u32 window)
+void iba_rmpp_rx_ack(struct iba_rmpp_rx *rx, u32 window, u32 reach)
 {
-	u32 old_end = rx->window_last;
+	u32 old_end = rx->window_last, invited;
 
-	rx->gap_reported = rx->early && rx->reported == rx->received;
+	if (rx->highest >= rx->ack_at && !rx->last) {
+		rx->window_last = max(old_end, min(rx->highest + window, rx->received + reach));
+		invited = rx->window_last - rx->highest;
+		if (old_end > rx->highest)
+			rx->ack_at = old_end;
+		else
+			rx->ack_at = rx->highest + (invited < SPLIT_WINDOW ? invited : invited / 2);
+	}
+	/* A sender takes an ACK that moves the window for no report. */
+	rx->gap_reported = rx->highest > rx->received && rx->reported == rx->received &&
+			   rx->window_last == old_end;
 	rx->reported = rx->received;
 	rx->since_ack = 0;
-	if (rx->received < rx->ack_at || iba_rmpp_rx_complete(rx))
-		return;
-
-	rx->window_last = max(old_end, rx->received + window);
-	if (old_end > rx->received)
-		rx->ack_at = old_end;
-	else
-		rx->ack_at = rx->received + (window < SPLIT_WINDOW ? window : window / 2);
 }

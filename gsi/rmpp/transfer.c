@@ -106,6 +106,7 @@ struct iba_transfer *iba_transfer_after(struct iba_rmpp *rmpp, const struct iba_
 void iba_transfer_insert(struct iba_rmpp *rmpp, struct iba_transfer *transfer, iba_alarm_fn *fn)
 {
 	transfer->rmpp = rmpp;
+	transfer->lid_changes = rmpp->port->lid_changes;
 	transfer->progress_at = iba_port_now(rmpp->port);
 	iba_alarm_init(&transfer->alarm, rmpp->alarms, fn);
 	rb_add(&transfer->rb, &rmpp->transfers, transfer_less);

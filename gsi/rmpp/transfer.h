@@ -107,6 +107,7 @@ struct iba_exchange {
  * @head: of its segments, as on the wire
  * @qp: where what we send leaves from
  * @addr: where it goes
+ * @lid_changes: the port's, when it began
  * @progress_at: when it began, or last got further
  * @fresh_at: when it sent a segment or ACK that was no repeat. The answer to a
  *	repeat may be the original's, and would make all that left between them look lost.
@@ -120,6 +121,7 @@ struct iba_transfer {
 	struct iba_head head;
 	struct iba_qp *qp;
 	struct iba_addr addr;
+	u32 lid_changes;
 	u64 progress_at;
 	u64 fresh_at;
 	struct iba_alarm alarm;
@@ -164,6 +166,7 @@ struct iba_tx {
  * @first: the segments that are in order, as a list
  * @tail: the last of them
  * @early: the others, sorted
+ * @highest: the last of those, while there are any
  * @bytes: the memory of all segments
  * @class_header: its size
  * @announced: the PayloadLen of the first segment: that of the whole message, or 0
@@ -184,6 +187,7 @@ struct iba_rx {
 	struct iba_dgrm *first;
 	struct iba_dgrm *tail;
 	IBT_ELEMENT *early;
+	IBT_ELEMENT *highest;
 	size_t bytes;
 	u32 class_header;
 	u32 announced;
@@ -214,6 +218,7 @@ void iba_rmpp_abort(struct iba_qp *qp, const struct iba_addr *addr, struct iba_h
 /* dispatch.c */
 bool iba_rmpp_receive(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
 		      struct iba_exchange *exchange, struct iba_owner *owner);
+void iba_rmpp_lid_changed(struct iba_rmpp *rmpp);
 
 /* transfer_tx.c */
 bool iba_tx_admit_stream(const struct iba_way *way, struct iba_source *source);
@@ -222,6 +227,7 @@ int iba_tx_start(struct iba_rmpp *rmpp, struct iba_exchange *exchange, const str
 		 __be64 wire_tid);
 void iba_tx_ack(struct iba_tx *tx, const struct iba_arrival *arrival);
 void iba_tx_fail(struct iba_tx *tx, int err, u8 status);
+void iba_tx_restart(struct iba_tx *tx);
 void iba_tx_cancel(struct iba_tx *tx, bool abort);
 
 /* transfer_rx.c */

@@ -10,6 +10,8 @@
 
 /* Segments that unsolicited messages may invite at once: a quarter of QP1's buffers. */
 #define GRANT_BUDGET	128
+/* How far they may run past gaps, together: a burst that QP1's buffers can take. */
+#define REACH_BUDGET	512
 #define MIN_WINDOW	2
 /*
  * A lost ACK is repeated at once, if at all. Each ACK restarts opa-fm's own timer, so
@@ -52,31 +54,38 @@ static void rx_set_charge(struct iba_rx *rx, u32 charge)
 	rx->charge = charge;
 }
 
-/* How many segments to invite: an equal share, if that much is free. */
-static u32 rx_window(const struct iba_rx *rx)
+/* A response's credits also cover a sender that repeats its whole window. */
+static void rx_charge_window(struct iba_rx *rx)
 {
-	const struct iba_rmpp *rmpp = rx->transfer.rmpp;
-	u32 share, spare;
+	const struct iba_rmpp_rx *state = &rx->state;
 
-	if (rx->exchange) {
-		share = iba_client_share(rx->exchange->way->client, rmpp->arriving[true]);
-		spare = iba_client_spare(rx->exchange->way->client, IBA_CREDITS, rx->charge);
-	} else {
-		share = GRANT_BUDGET / max(rmpp->arriving[false], 1U);
-		spare = GRANT_BUDGET - min_t(u32, rmpp->granted - rx->charge, GRANT_BUDGET);
-	}
-	/* With very many transfers, even two segments each would overrun the port. */
-	return clamp_t(u32, min(share, spare), clamp_t(u32, share, 1, MIN_WINDOW), IBA_RMPP_WINDOW);
+	rx_set_charge(rx, state->window_last - (rx->exchange ? state->received : state->highest));
 }
 
+/* Invites an equal share of the segments, if that many are free. */
 static void rx_send_ack(struct iba_rx *rx)
 {
 	const struct iba_transfer *transfer = &rx->transfer;
+	const struct iba_rmpp *rmpp = transfer->rmpp;
+	u32 count = max(rmpp->arriving[!!rx->exchange], 1U), share, spare, window, reach;
 	u32 invited = rx->state.window_last;
 
-	iba_rmpp_rx_ack(&rx->state, rx_window(rx));
+	if (rx->exchange) {
+		share = iba_client_share(rx->exchange->way->client, count);
+		spare = iba_client_spare(rx->exchange->way->client, IBA_CREDITS, rx->charge);
+		reach = min(share, spare);
+	} else {
+		share = GRANT_BUDGET / count;
+		spare = GRANT_BUDGET - min_t(u32, rmpp->granted - rx->charge, GRANT_BUDGET);
+		reach = REACH_BUDGET / count;
+	}
+	/* With very many transfers, even two segments each would overrun the port. */
+	window = clamp_t(u32, min(share, spare), clamp_t(u32, share, 1, MIN_WINDOW),
+			 IBA_RMPP_WINDOW);
+
+	iba_rmpp_rx_ack(&rx->state, window, clamp_t(u32, reach, window, IBA_RMPP_REACH));
 	if (rx->state.window_last > invited)
-		rx_set_charge(rx, rx->state.window_last - rx->state.received);
+		rx_charge_window(rx);
 	iba_rmpp_ack(transfer->qp, &transfer->addr, iba_head_turned(&transfer->head),
 		     rx->state.received, rx->state.window_last, NULL);
 }
@@ -276,10 +285,14 @@ static void rx_store(struct iba_rx *rx, struct iba_dgrm *dgrm, u32 segment)
 {
 	IBT_ELEMENT **link = &rx->early, *element;
 
+	if (rx->early && segment == rx->state.highest)
+		link = &rx->highest->pNextElement;
 	while (*link && number_of(*link) < segment)
 		link = &(*link)->pNextElement;
 	dgrm->element.Element.pNextElement = *link;
 	*link = &dgrm->element.Element;
+	if (segment == rx->state.highest)
+		rx->highest = *link;
 
 	while ((element = rx->early) && number_of(element) <= rx->state.received) {
 		rx->early = element->pNextElement;
@@ -382,7 +395,7 @@ static void rx_note_progress(struct iba_rx *rx, u32 segment)
 	rx->nudge_us = IBA_RTO_FIRST_US;
 	rx->nudges = 0;
 	iba_alarm_by(&rx->transfer.alarm, now + IBA_RTO_FIRST_US);
-	rx_set_charge(rx, rx->state.window_last - rx->state.received);
+	rx_charge_window(rx);
 	if (answers)
 		rx->fresh_after = 0;
 	if (rx->exchange) {
@@ -434,6 +447,26 @@ static void rx_take_new(struct iba_rx *rx, const struct iba_arrival *arrival,
 		rx_send_fresh_ack(rx);
 }
 
+/*
+ * A sender may start again under the same TID with another message, as when an SA
+ * builds a table anew. Its segments must not be joined to those of the first.
+ */
+static bool rx_is_other_message(const struct iba_rx *rx, const struct iba_arrival *arrival)
+{
+	const struct iba_head *ours = &rx->transfer.head, *its = &arrival->head;
+	const IBT_BUFFER *first;
+
+	if (its->mad.attr_id != ours->mad.attr_id)
+		return true;
+	if (iba_head_segment(its) != 1 || !rx->first)
+		return false;
+	first = &rx->first->buffers[1];
+	return be32_to_cpu(its->rmpp.paylen_newwin) != rx->announced ||
+	       arrival->length != first->ByteCount ||
+	       memcmp(arrival->mad + RMPP_GS_HDRSIZE, first->pData + RMPP_GS_HDRSIZE,
+		      arrival->length - RMPP_GS_HDRSIZE);
+}
+
 /* @owner would now get an unsolicited message; the one that began it may have left. */
 void iba_rx_segment(struct iba_rx *rx, const struct iba_arrival *arrival, struct iba_owner *owner)
 {
@@ -442,7 +475,9 @@ void iba_rx_segment(struct iba_rx *rx, const struct iba_arrival *arrival, struct
 
 	verdict = iba_rmpp_rx_check(&rx->state, iba_head_segment(head),
 				    iba_head_flag(head, IB_MGMT_RMPP_FLAG_LAST));
-	if (verdict == IBA_RMPP_OLD || verdict == IBA_RMPP_HELD) {
+	if (rx->owner && rx_is_other_message(rx, arrival)) {
+		rx_give_up(rx, IBA_DROP_RMPP_INVALID, -EPROTO, RMPP_STATUS_UNSPECIFIED);
+	} else if (verdict == IBA_RMPP_OLD || verdict == IBA_RMPP_HELD) {
 		iba_arrival_drop(arrival, IBA_DROP_RMPP_DUPLICATE);
 		if (verdict == IBA_RMPP_OLD && !rx_is_on_offer(rx))
 			rx_send_ack(rx);

@@ -317,6 +317,16 @@ void iba_tx_ack(struct iba_tx *tx, const struct iba_arrival *arrival)
 		tx_schedule(tx);
 }
 
+/* The peer will take what follows for another transfer. */
+void iba_tx_restart(struct iba_tx *tx)
+{
+	iba_rmpp_tx_init(&tx->state, tx->state.total);
+	tx->admitted = 1;
+	tx->transfer.progress_at = iba_port_now(tx_port(tx));
+	tx_account(tx, true);
+	tx_schedule(tx);
+}
+
 /* Begins to send @send, which must last until the transfer ends. Returns 0 or -ENOMEM, counted. */
 int iba_tx_start(struct iba_rmpp *rmpp, struct iba_exchange *exchange, const struct iba_send *send,
 		 __be64 wire_tid)

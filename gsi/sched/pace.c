@@ -136,8 +136,12 @@ static void request_set_overdue(struct iba_request *request, u64 now)
 		pace->silent = true;
 	if (pace->silent && !pace->timely)
 		pace->backoff = iba_rtt_back_off(&pace->rtt, pace->backoff);
-	if (request->repeat)
-		request_enqueue(request, now);
+	if (!request->repeat)
+		return;
+	request_enqueue(request, now);
+	/* The repeat has been waiting all along, and would otherwise be the next probe for ever. */
+	if (!request_patience_left(request))
+		iba_alarm_by(&request->alarm, now);
 }
 
 /* Takes the requests that count as lost out of the window. One round of losses shrinks it once. */

@@ -31,16 +31,22 @@ static void query_finish(struct iba_query *query, int err, IBT_DGRM_ELEMENT *res
 	query->ended = true;
 	query->err = err;
 	query->response = response;
-	if (response)
-		iba_count(IBA_DELIVERED);
-	else if (err == -ETIMEDOUT)
-		iba_count(IBA_QUERY_TIMEOUTS);
 	query->finish(query);
 }
 
 static void query_set_patience(struct iba_query *query)
 {
 	iba_request_set_patience(&query->xact.request, query->timeout_us, query->retries + 1);
+}
+
+/* A default query gives the SA the time that the fabric says it needs. Returns what that adds. */
+static u32 query_raise_timeout(struct iba_query *query)
+{
+	u32 before = query->timeout_us;
+
+	if (query->by_default && query->follows_sm)
+		query->timeout_us = max(before, iba_sa_time_us(query->port));
+	return query->timeout_us - before;
 }
 
 static void query_send(struct iba_query *query)
@@ -106,11 +112,20 @@ static void query_try_failed(struct iba_query *query)
 static void query_expired(struct iba_xact *xact)
 {
 	struct iba_query *query = query_of(xact);
+	u32 more;
 
-	if (query->pause_until)
+	if (query->pause_until) {
 		query_retry(query);
-	else
+		return;
+	}
+	/* The SA may have told its time since this try left. */
+	more = query_raise_timeout(query);
+	if (more) {
+		query_set_patience(query);
+		iba_request_pause(&xact->request, iba_port_now(query->port) + more);
+	} else {
 		query_try_failed(query);
+	}
 }
 
 static void query_failed(struct iba_xact *xact, int err)
@@ -124,6 +139,10 @@ static void query_failed(struct iba_xact *xact, int err)
 	case -EHOSTDOWN:
 		query_finish(query, -ETIMEDOUT, NULL);
 		break;
+	case -ENETRESET:
+		/* Our own LID has changed, which is no reason to wait or to use up a try. */
+		query_send(query);
+		break;
 	case -ECONNREFUSED:
 	case -EOVERFLOW:
 		query_finish(query, err, NULL);
@@ -135,14 +154,23 @@ static void query_failed(struct iba_xact *xact, int err)
 	}
 }
 
+/* While a subnet manager restarts, its host's ib_mad refuses Gets and Sets in its name. */
+static bool query_meets_busy(const struct iba_query *query, MAD_STATUS status)
+{
+	return status.S.Busy ||
+	       (query->follows_sm && status.AsReg16 == MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
+}
+
 static void query_answered(struct iba_xact *xact, struct iba_dgrm *response)
 {
 	MAD_STATUS status = iba_message_mad(response)->common.u.NS.Status;
 	struct iba_query *query = query_of(xact);
 	struct iba_addr addr;
 
-	if (status.S.Busy && query->tries <= query->retries) {
+	if (query_meets_busy(query, status) && query->tries <= query->retries) {
 		iba_message_discard(response);
+		if (query->follows_sm)
+			iba_port_reread(query->port);
 		query_pause(query);
 	} else if (status.S.RedirectRqrd && query->redirects < IBA_GSI_QUERY_MAX_REDIRECTS &&
 		   iba_redirect_parse(&addr, query->port, &response->element) &&
@@ -186,12 +214,28 @@ static int query_get_id(struct iba_query *query)
 	return err < 0 ? -ENOMEM : 0;
 }
 
-static int query_begin(struct iba_query *query, u32 *id)
+/*
+ * Starts a zeroed query whose owner, port, send and finish are set, under the port's
+ * lock. A NULL @attr stands for the defaults. Returns 0 or -ENOMEM.
+ */
+int iba_query_begin(struct iba_query *query, const struct iba_gsi_query_attr *attr, u32 *id)
 {
 	const struct iba_route *route = &query->send.addr.route;
 	struct iba_port *port = query->port;
 	struct iba_flow *flow;
 	int err;
+
+	query->timeout_us = (attr ? attr->timeout_ms : IBA_GSI_QUERY_TIMEOUT_MS) * USEC_PER_MSEC;
+	query->retries = attr ? attr->retries : IBA_GSI_QUERY_RETRIES;
+	query->tries = 1;
+	query->by_default = !attr;
+	query->follows_sm = query->send.head.mad.mgmt_class == MCLASS_SUBN_ADM &&
+			    route->lid == port->info.sm_lid && port->info.sm_lid &&
+			    (!route->grh || iba_gid_is_sa(&route->gid));
+	INIT_LIST_HEAD(&query->send.node);
+	query->send.done = query_sent;
+	query->xact.ops = &query_ops;
+	query->xact.job.cancel = query_cancel;
 
 	flow = iba_xact_flow_open(iba_transport(port), query->owner, &query->send);
 	if (!flow)
@@ -199,38 +243,27 @@ static int query_begin(struct iba_query *query, u32 *id)
 	err = query_get_id(query);
 	if (!err) {
 		*id = query->id;
-		query->follows_sm = query->send.head.mad.mgmt_class == MCLASS_SUBN_ADM &&
-				    route->lid == port->info.sm_lid && port->info.sm_lid &&
-				    (!route->grh || iba_gid_is_sa(&route->gid));
+		if (query->by_default && query->follows_sm)
+			iba_sa_time_ask(query);
 		iba_xact_open(&query->xact, flow, &query->send);
+		query_raise_timeout(query);
 		query_set_patience(query);
 		query_send(query);
-		iba_count(IBA_POSTED);
 	}
 	iba_flow_put(flow);
 	return err;
 }
 
-/*
- * Starts a zeroed query whose owner, port, send and finish are set, under the same
- * hold of RCU that found them. Returns 0 or -ENOMEM.
- */
+/* As iba_query_begin(), for a consumer, in the hold of RCU that found its owner and its port. */
 int iba_query_launch(struct iba_query *query, const struct iba_gsi_query_attr *attr, u32 *id)
 {
 	struct iba_port *port = query->port;
 	int err;
 
-	query->timeout_us = attr->timeout_ms * USEC_PER_MSEC;
-	query->retries = attr->retries;
-	query->tries = 1;
-	INIT_LIST_HEAD(&query->send.node);
-	query->send.done = query_sent;
-	query->xact.ops = &query_ops;
-	query->xact.job.cancel = query_cancel;
-
 	iba_port_lock(port);
-	err = query_begin(query, id);
+	err = iba_query_begin(query, attr, id);
 	iba_port_send_and_unlock(port);
+	iba_count_many(IBA_POSTED, !err);
 	return err;
 }
 

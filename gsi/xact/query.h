@@ -24,6 +24,7 @@
  * @redirects: followed so far
  * @pause_until: the end of the pause between two tries, or 0
  * @follows_sm: it is addressed to the subnet manager, wherever that moves
+ * @by_default: its consumer named no timeout, so one for the SA may be raised
  * @ended: it has its outcome
  * @err: that outcome; until then, what went wrong with this try
  * @response: the rest of the outcome
@@ -41,16 +42,23 @@ struct iba_query {
 	u32 redirects;
 	u64 pause_until;
 	bool follows_sm;
+	bool by_default;
 	bool ended;
 	int err;
 	IBT_DGRM_ELEMENT *response;
 };
 
 /* query.c */
+int iba_query_begin(struct iba_query *query, const struct iba_gsi_query_attr *attr, u32 *id);
 int iba_query_launch(struct iba_query *query, const struct iba_gsi_query_attr *attr, u32 *id);
 int iba_query_cancel(const struct iba_owner *owner, u32 id);
 struct iba_query *iba_query_after(unsigned long *id);
 void iba_queries_exit(void);
+
+/* sa_time.c; the first two under the port's lock */
+void iba_sa_time_ask(const struct iba_query *query);
+u32 iba_sa_time_us(struct iba_port *port);
+void iba_sa_time_free(struct iba_sa_time *time);
 
 /* redirect.c */
 bool iba_redirect_parse(struct iba_addr *addr, struct iba_port *port,

@@ -12,8 +12,7 @@
 
 #include "gsi/base/workers.h"
 #include "gsi/link/packet.h"
-#include "gsi/xact/flow.h"
-#include "gsi/xact/xact.h"
+#include "gsi/xact/query.h"
 
 static void transport_send(struct iba_port *port, unsigned int turns)
 {
@@ -131,6 +130,7 @@ void iba_transport_destroy(struct iba_transport *transport)
 	cancel_work_sync(&transport->work);
 	iba_port_close(&transport->port);
 	iba_outlets_exit(transport);
+	iba_sa_time_free(transport->sa_time);
 	/* A query that has just ended can still be found, and its cancel takes the lock. */
 	kfree_rcu(transport, rcu);
 }

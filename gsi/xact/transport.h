@@ -8,6 +8,8 @@
 
 #include "gsi/rmpp/transfer.h"
 
+struct iba_sa_time;
+
 /**
  * struct iba_outlet - a queue pair and its channel
  * @node: in the port's list
@@ -35,6 +37,7 @@ struct iba_outlet {
  * @throttle_alarm: looks at those, since max_recv_bytes can be raised
  * @xacts: open transactions, by their wire TID
  * @next_id: the low half of the next wire TID
+ * @sa_time: what is known of the SA's pace; NULL until a default query goes there
  * @timer: queues @work for the next alarm
  * @timer_at: for when it is set, or IBA_NEVER
  * @work: rings alarms, and sends what no caller had the time for
@@ -52,6 +55,7 @@ struct iba_transport {
 	struct iba_alarm throttle_alarm;
 	struct rb_root xacts;
 	u32 next_id;
+	struct iba_sa_time *sa_time;
 	struct iba_timer timer;
 	u64 timer_at;
 	struct work_struct work;

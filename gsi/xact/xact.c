@@ -391,8 +391,13 @@ void iba_xact_receive(const struct iba_arrival *arrival)
 	const struct iba_way *way;
 
 	if (!xact) {
-		if (!rmpp || !iba_rmpp_receive(&transport->rmpp, arrival, NULL, NULL))
-			iba_arrival_drop(arrival, IBA_DROP_NO_REQUEST);
+		if (rmpp && iba_rmpp_receive(&transport->rmpp, arrival, NULL, NULL))
+			return;
+		iba_arrival_drop(arrival, IBA_DROP_NO_REQUEST);
+		/* Its request has ended. The sender would keep the whole response, and retry. */
+		if (rmpp && arrival->head.rmpp.rmpp_type == RMPP_TYPE_DATA &&
+		    iba_head_segment(&arrival->head) == 1)
+			iba_rmpp_refuse(arrival, RMPP_STATUS_RESOURCES_EXHAUSTED);
 		return;
 	}
 

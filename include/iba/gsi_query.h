@@ -7,7 +7,7 @@
 
 #include <iba/ib_gsi.h>
 
-/* What a NULL struct iba_gsi_query_attr stands for. */
+/* What a NULL struct iba_gsi_query_attr stands for. A try to the SA may be given longer. */
 #define IBA_GSI_QUERY_TIMEOUT_MS	1000
 #define IBA_GSI_QUERY_RETRIES		4
 

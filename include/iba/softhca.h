@@ -68,6 +68,7 @@ struct iba_softhca_node_config {
  * @sm_lid: the subnet manager's LID
  * @lmc: 0 to 7
  * @sm_sl: the subnet manager's service level
+ * @subnet_timeout: the longest life of a packet is 4.096 us times 2 to this power
  * @pkeys: the P_Key table. At first an InfiniBand port has 0xffff at index 0.
  *	An Omni-Path port has 0x8001, 0x7fff and 0xffff at 0 to 2.
  */
@@ -77,6 +78,7 @@ struct iba_softhca_port_config {
 	u32 sm_lid;
 	u8 lmc;
 	u8 sm_sl;
+	u8 subnet_timeout;
 	u16 pkeys[IBA_SOFTHCA_PKEYS];
 };
 

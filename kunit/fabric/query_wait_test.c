@@ -144,6 +144,33 @@ static void from_a_callback(struct kunit *test)
 	EXPECT_OUTCOME(test, asked_in_callback(rig, 2), FSUCCESS);
 }
 
+/* Only the worker that waits could put back what holds the registration's requests up. */
+static void from_a_callback_with_a_backlog(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
+	struct iba_rig_peer *peer = server(rig);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true,
+						      .flags = GSI_REGISTER_TRAP_PROCESSOR,
+						      .on_receive = ask_in_callback);
+	/* With its overhead, each takes a hundredth of max_recv_bytes. */
+	const int traps = 80;
+	struct query *q = new_query(c, .dlid = 2);
+	int i;
+
+	c->config.priv = q;
+	iba_set_param(test, "max_recv_bytes", 100 * (sizeof(MAD) + 256));
+	iba_rig_block(c, true);
+	for (i = 0; i < traps; i++)
+		iba_rig_arrive(c, .method = MMTHD_TRAP);
+	iba_rig_expect_counted(rig, "packets_received", traps);
+	iba_rig_block(c, false);
+
+	IBA_RIG_EXPECT_COUNT(test, &q->outcomes, traps);
+	IBA_RIG_EXPECT_STATUS(test, q->status, FSUCCESS);
+	KUNIT_EXPECT_GE(test, atomic_read(&peer->log.count), traps);
+	atomic_set(&q->outcomes, 1);
+}
+
 /* Otherwise deregistering would wait for the callback, and that for ten minutes. */
 static void deregistering_cancels_it_first(struct kunit *test)
 {
@@ -224,6 +251,7 @@ static struct kunit_case query_wait_cases[] = {
 	KUNIT_CASE(long_requests),
 	KUNIT_CASE(a_failure_leaves_the_answer_empty),
 	KUNIT_CASE(from_a_callback),
+	KUNIT_CASE(from_a_callback_with_a_backlog),
 	KUNIT_CASE(deregistering_cancels_it_first),
 	KUNIT_CASE(only_a_fatal_signal_ends_it),
 	KUNIT_CASE(unplugging_and_deregistering_wake_it),

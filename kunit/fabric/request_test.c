@@ -252,6 +252,54 @@ static void a_response_that_has_begun_is_not_cut_off(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, iba_rig_message(&c->log, 0)->common.TransactionID, TID);
 }
 
+/* The peer has carried the Set out, and must be able to tell that the next is a retry. */
+static void a_broken_response_leaves_the_tid_in_use(struct kunit *test)
+{
+	const RMPP_HEADER abort = { RMPP_VERSION, RMPP_TYPE_ABORT, { 1 }, RMPP_STATUS_UNSPECIFIED };
+	const RMPP_HEADER first = { RMPP_VERSION, RMPP_TYPE_DATA, { 3 }, 0, { 1 }, { 440 } };
+	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true);
+	const struct iba_rig_packet *request, *again;
+	struct iba_rig_mad response = { .method = MMTHD_GET_RESP, .segment = &first };
+	unsigned int i;
+
+	iba_set_param(test, "response_timeout_ms", IBA_TEST_TIMEOUT_MS);
+	request = sent(c, .dlid = FAR, .method = MMTHD_SET, .tid = TID);
+	response.tid = wire_tid(request);
+	response.dest_qp = request->wire.src_qp;
+	iba_rig_arrive_or_abort(c, &response);
+	response.segment = &abort;
+	iba_rig_arrive_or_abort(c, &response);
+	iba_rig_expect_counted(rig, "rmpp_aborts_received", 1);
+
+	iba_rig_post(c, .dlid = FAR, .method = MMTHD_SET, .tid = TID);
+	for (i = 1; (again = iba_rig_packet(rig, i))->common.mr.AsReg8 != MMTHD_SET; i++)
+		;
+	KUNIT_EXPECT_EQ(test, wire_tid(again), wire_tid(request));
+	expect_answer(c, again, TID);
+}
+
+static void repeats_of_one_request_are_bounded(struct kunit *test)
+{
+	enum { POSTS = 300, REPEATS = 256 };
+	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_PLAIN, .elements = POSTS,
+						      .buffer_size = IB_MAD_BLOCK_SIZE);
+	unsigned int i;
+
+	/* The first post cannot end while its completion is held back. */
+	iba_set_param(test, "response_timeout_ms", 100);
+	iba_softhca_stall(iba_rig_port(rig, 0), true);
+	for (i = 0; i < POSTS; i++)
+		iba_rig_post(c, .dlid = FAR, .method = MMTHD_GET, .tid = TID);
+	IBA_RIG_EXPECT_COUNT(test, &c->statuses[FDUPLICATE], POSTS - 1 - REPEATS);
+	iba_softhca_stall(iba_rig_port(rig, 0), false);
+
+	IBA_RIG_EXPECT_COUNT(test, &c->completions, POSTS);
+	KUNIT_EXPECT_GT(test, atomic_read(&c->statuses[FTIMEOUT]), REPEATS / 2);
+	IBA_RIG_EXPECT_COUNT(test, &rig->tapped, atomic_read(&c->statuses[FSUCCESS]));
+}
+
 static void requests_queued_for_a_silent_destination(struct kunit *test)
 {
 	enum { MANY = 400 };
@@ -285,6 +333,8 @@ static struct kunit_case request_cases[] = {
 	KUNIT_CASE(no_retry_and_no_report),
 	KUNIT_CASE(the_wait_counts_from_the_last_try),
 	KUNIT_CASE(a_response_that_has_begun_is_not_cut_off),
+	KUNIT_CASE(a_broken_response_leaves_the_tid_in_use),
+	KUNIT_CASE(repeats_of_one_request_are_bounded),
 	KUNIT_CASE(requests_queued_for_a_silent_destination),
 	{}
 };

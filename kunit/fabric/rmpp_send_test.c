@@ -191,6 +191,28 @@ static void or_at_a_response(struct kunit *test)
 	iba_rig_expect_counted(sender->rig, "rmpp_aborts_sent", 0);
 }
 
+/* Two programs of one node may choose one TID. The second response must not pass for sent. */
+static void only_a_repeat_shares_a_responses_end(struct kunit *test)
+{
+	struct iba_rig_consumer *sender = sender_create(test);
+	const struct iba_softhca_packet *first = begin(sender, MMTHD_GET_RESP, 7);
+	const struct iba_rig_mad repeat = {
+		.dlid = FAR, .method = MMTHD_GET_RESP, .tid = 7, .seed = 7, .rmpp = true,
+		.length = 3 * IBA_VENDOR_DATA,
+	};
+	IBT_DGRM_ELEMENT *other;
+
+	iba_rig_send_or_abort(sender, &repeat);
+	other = iba_rig_dgrm_or_abort(sender, &repeat);
+	other->RemoteQP = 0x77;
+	iba_post_dgrm(sender, other);
+	IBA_ASSERT_COUNT(test, &sender->statuses[FDUPLICATE], 1);
+
+	grant_all(sender->rig, first, 3);
+	KUNIT_ASSERT_EQ(test, iba_ack(first, 3, 3), 0);
+	IBA_ASSERT_COUNT(test, &sender->statuses[FSUCCESS], 2);
+}
+
 static void stop_and_abort_reject_the_element(struct kunit *test)
 {
 	const RMPP_HEADER signals[] = {
@@ -255,6 +277,7 @@ static struct kunit_case rmpp_send_cases[] = {
 	KUNIT_CASE(the_window_is_respected),
 	KUNIT_CASE(success_comes_at_the_last_ack),
 	KUNIT_CASE(or_at_a_response),
+	KUNIT_CASE(only_a_repeat_shares_a_responses_end),
 	KUNIT_CASE(stop_and_abort_reject_the_element),
 	KUNIT_CASE(deregistering_aborts_the_transfer),
 	KUNIT_CASE_SLOW(ten_seconds_without_progress),

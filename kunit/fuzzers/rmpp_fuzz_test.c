@@ -12,7 +12,7 @@
 
 #define MAX_SEGMENTS	300
 /* A receiver that is never shown a Last flag is left at MAX_SEGMENTS. */
-#define MODEL_SEGMENTS	(MAX_SEGMENTS + 2 * IBA_RMPP_WINDOW)
+#define MODEL_SEGMENTS	(MAX_SEGMENTS + IBA_RMPP_REACH)
 #define LINK_PACKETS	256
 /* Nothing here allocates or waits, so a little of the time goes far. */
 #define SHARES		50
@@ -58,7 +58,8 @@ static void receive_one(struct iba_fuzz *fuzz, struct iba_rmpp_rx *rx, struct rx
 	enum iba_rmpp_verdict verdict;
 
 	if (iba_fuzz_one_in(fuzz, 2))
-		segment = iba_fuzz_wild(fuzz, segment + iba_fuzz_below(fuzz, 8));
+		segment = iba_fuzz_wild(fuzz, iba_fuzz_pick(fuzz, segment, model->highest + 1) +
+					iba_fuzz_below(fuzz, 8));
 	verdict = iba_rmpp_rx_check(rx, segment, last);
 	HOLDS(test, verdict == model_check(model, window_last, segment, last));
 	verdicts[verdict]++;
@@ -73,12 +74,14 @@ static void receive_one(struct iba_fuzz *fuzz, struct iba_rmpp_rx *rx, struct rx
 		HOLDS(test, ack || !(last || rx->received == window_last));
 	}
 	if (ack)
-		iba_rmpp_rx_ack(rx, 1 + iba_fuzz_below(fuzz, IBA_RMPP_WINDOW));
+		iba_rmpp_rx_ack(rx, 1 + iba_fuzz_below(fuzz, IBA_RMPP_WINDOW),
+				iba_fuzz_pick(fuzz, 1, IBA_RMPP_WINDOW, IBA_RMPP_REACH));
 
 	HOLDS(test, rx->received == model_received(model));
 	HOLDS(test, iba_rmpp_rx_complete(rx) == (model->last && rx->received == model->last));
 	HOLDS(test, rx->window_last >= window_last);
-	HOLDS(test, rx->window_last - rx->received <= IBA_RMPP_WINDOW);
+	HOLDS(test, rx->window_last - model->highest <= IBA_RMPP_WINDOW);
+	HOLDS(test, rx->window_last - rx->received <= IBA_RMPP_REACH);
 	HOLDS(test, rx->window_last > rx->received || iba_rmpp_rx_complete(rx));
 }
 
@@ -244,7 +247,8 @@ static void link_deliver(struct link *link, struct iba_rmpp_tx *tx, struct iba_r
 		ack = iba_rmpp_rx_add(rx, packet.segment, last);
 	}
 	if (ack) {
-		iba_rmpp_rx_ack(rx, iba_fuzz_pick(&link->fuzz, 1, 2, 9, 64, 64, 64));
+		iba_rmpp_rx_ack(rx, iba_fuzz_pick(&link->fuzz, 1, 2, 9, 64, 64, 64),
+				iba_fuzz_pick(&link->fuzz, IBA_RMPP_WINDOW, IBA_RMPP_REACH));
 		link_send(link, rx->received, rx->window_last);
 	}
 }

@@ -19,6 +19,7 @@ static const struct {
 	{ "ask_ib_sa", system_ask_ib_sa },
 	{ "fetch_by_gid", system_fetch_by_gid },
 	{ "fetch_table", system_fetch_table },
+	{ "get_own_node", system_get_own_node },
 	{ "keep_asking", system_keep_asking },
 	{ "no_such_node", system_no_such_node },
 	{ "read_services", system_read_services },

@@ -261,3 +261,32 @@ int system_send_reports(const struct system_args *args)
 	kfree(mad);
 	return err;
 }
+
+/* A Get of the port's own NodeRecord, with tries enough for a subnet manager to start. */
+int system_get_own_node(const struct system_args *args)
+{
+	const struct iba_gsi_query_attr attr = { sizeof(attr), 500, IBA_GSI_QUERY_MAX_RETRIES };
+	const struct node_record wanted = { .lid = cpu_to_be16(args->port.lid) };
+	const struct iba_sa_request request = {
+		.size = sizeof(request),
+		.method = SUBN_ADM_GET,
+		.attr_id = IB_SA_ATTR_NODE_REC,
+		.comp_mask = IB_SA_COMP_MASK(0),
+		.record = &wanted,
+		.record_size = sizeof(wanted),
+		.attr = &attr,
+	};
+	struct iba_gsi_answer answer;
+	IB_HANDLE service;
+	int err;
+
+	err = system_sa_register(args, NULL, &service);
+	if (err)
+		return err;
+	err = system_expect(iba_sa_query(service, args->port.guid, &request, &answer), FSUCCESS) ?:
+	      system_expect(answer.mad->common.u.NS.Status.AsReg16 ==
+			    MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB, false);
+	iba_gsi_answer_free(&answer);
+	iba_gsi_deregister_class(service);
+	return err;
+}

@@ -46,6 +46,7 @@ void system_sa_mad_init(SA_MAD *mad, u8 method, u16 attr_id);
 int system_serve_table(const struct system_args *args);
 int system_fetch_table(const struct system_args *args);
 int system_fetch_by_gid(const struct system_args *args);
+int system_get_own_node(const struct system_args *args);
 int system_send_reports(const struct system_args *args);
 void system_serve_exit(void);
 

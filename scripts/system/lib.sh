@@ -62,7 +62,8 @@ port_is_active() {
 # start_opensm NODE [OPTION...]: returns when the subnet is up.
 start_opensm() {
 	OPENSM_LOG=/var/log/opensm.$1.log
-	opensm --guid "$(guid "$1")" --log_file "$OPENSM_LOG" --erase_log_file -d 2 "${@:2}" \
+	rm -f "$OPENSM_LOG"
+	opensm --guid "$(guid "$1")" --log_file "$OPENSM_LOG" -d 2 "${@:2}" \
 		>/dev/null 2>&1 &
 	OPENSM_PID=$!
 	wait_until $PATIENCE grep -qs 'SUBNET UP' "$OPENSM_LOG"

@@ -62,18 +62,27 @@ queries_survive_loss() {
 	return $status
 }
 
-sent_by_node_1() {
-	field $FABRIC/softhca1/port1/counters sent
-}
-
+# The port's own count would take in what ib_sa asks after a restart.
 dead_sm_gives_one_timeout() {
 	local before
 
 	kill_opensm
-	before=$(sent_by_node_1)
+	before=$(counter packets_sent)
 	fails_with 'timed out' query_nodes 1 timeout_ms=100 retries=2 &&
 		same "$(count_logged 'sa_query: .*FTIMEOUT')" 1 &&
-		same $(($(sent_by_node_1) - before)) 3
+		same $(($(counter packets_sent) - before)) 3
+}
+
+# OpenSM's host answers in its name meanwhile, so each try is answered at once.
+get_outlives_a_restart() {
+	local query received retries
+
+	kill_opensm
+	received=$(counter packets_received) retries=$(counter query_retries)
+	ask get_own_node "$(guid 1)" &
+	query=$!
+	wait_until $PATIENCE counter_reaches query_retries $((retries + 2)) &&
+		counter_reaches packets_received $((received + 2)) && start_opensm 0 && wait $query
 }
 
 query_outlives_a_failover() {
@@ -105,6 +114,7 @@ check "a clash with OpenSM says who wanted what" clash_with_opensm
 check "a clash with ib_cm says who wanted what" clash_with_ib_cm
 check "ib_sa, ib_cm and OpenSM work beside us" neighbours_keep_working
 check "queries survive 5% loss" queries_survive_loss
+check "a Get outlives a restart of OpenSM" get_outlives_a_restart
 check "a dead SM gives one timeout" dead_sm_gives_one_timeout
 # One write each: the shell would make two of a line and a half.
 env printf 'a\nsa_query: %%s\033[2J\a\233' >/sys/class/infiniband/softhca5/node_desc
