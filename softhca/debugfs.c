@@ -216,7 +216,8 @@ static struct dentry *create_numbered_dir(const char *stem, int number, struct d
 
 static void node_debugfs_add(struct softhca_node *node)
 {
-	struct dentry *dir = create_numbered_dir("softhca", node->id, node->fabric->debugfs);
+	struct dentry *dir = create_numbered_dir(softhca_node_stem(node), node->id,
+						 node->fabric->debugfs);
 	struct iba_softhca_port *port;
 
 	debugfs_create_file_unsafe("plugged", 0600, dir, node, &plugged_fops);

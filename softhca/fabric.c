@@ -18,8 +18,11 @@ static void softhca_node_publish(struct softhca_node *node, struct ib_device *ib
 	WRITE_ONCE(node->ibdev, ibdev);
 	for (port = node->ports; port < node->ports + node->nports; port++) {
 		softhca_port_update_link(port);
-		if (!ibdev && !port->unmanaged)
-			softhca_end_reset(&port->end, node->opa);
+		if (ibdev || port->unmanaged)
+			continue;
+		softhca_end_reset(&port->end, node->opa);
+		if (port->opa_sma)
+			memset(port->opa_sma, 0, sizeof(*port->opa_sma));
 	}
 	spin_unlock_irq(&node->fabric->lock);
 }
@@ -98,16 +101,20 @@ EXPORT_SYMBOL(iba_softhca_unplug);
 
 static int softhca_count_ports(unsigned int nodes, const struct iba_softhca_node_config *configs)
 {
-	unsigned int i, ports = nodes;
+	unsigned int i, ports = nodes, paired = 0;
 
 	if (!nodes || nodes > IBA_SOFTHCA_MAX_PORTS)
 		return -EINVAL;
 	for (i = 0; configs && i < nodes; i++) {
 		if (configs[i].ports > 2 || configs[i].link > IBA_SOFTHCA_OPA)
 			return -EINVAL;
+		if (configs[i].back_to_back &&
+		    (configs[i].link != IBA_SOFTHCA_OPA || configs[i].ports == 2))
+			return -EINVAL;
 		ports += configs[i].ports == 2;
+		paired += configs[i].back_to_back;
 	}
-	return ports > IBA_SOFTHCA_MAX_PORTS ? -EINVAL : ports;
+	return ports > IBA_SOFTHCA_MAX_PORTS || (paired && paired != 2) ? -EINVAL : ports;
 }
 
 static int softhca_node_add(struct iba_softhca_fabric *fabric,
@@ -121,6 +128,7 @@ static int softhca_node_add(struct iba_softhca_fabric *fabric,
 		return node->id;
 	node->fabric = fabric;
 	node->opa = config && config->link == IBA_SOFTHCA_OPA;
+	node->hfi1 = config && config->back_to_back;
 	node->ib_sa = config && config->ib_sa;
 	node->pma = config && config->pma;
 	fabric->sw.pma |= node->pma;
@@ -138,6 +146,8 @@ static int softhca_node_add(struct iba_softhca_fabric *fabric,
 		softhca_end_reset(&port->switch_end, node->opa);
 		hrtimer_setup(&port->recv_timer, softhca_recv_timer, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS);
+		if (node->hfi1)
+			softhca_hfi1_add(port);
 	}
 	fabric->nports += node->nports;
 	fabric->nnodes++;

@@ -17,6 +17,7 @@
 #include <rdma/ib_pma.h>
 #include <rdma/ib_smi.h>
 #include <rdma/ib_verbs.h>
+#include <rdma/opa_port_info.h>
 
 #include <iba/softhca.h>
 
@@ -44,6 +45,20 @@ struct softhca_end {
 	struct ib_port_info last_set;
 };
 
+/* What a subnet manager has told an Omni-Path port, beyond its struct softhca_end. */
+struct softhca_opa_sma {
+	struct opa_port_info last_set;
+	bool configuration_started;
+	u64 trap_tid;
+	u8 sl_to_sc[OPA_MAX_SLS];
+	u8 sc_to_sl[OPA_MAX_SCS];
+	u8 sc_to_vlt[OPA_MAX_SCS];
+	u8 sc_to_vlnt[OPA_MAX_SCS];
+	u8 buffer_control[4 + 4 * OPA_MAX_VLS];
+	u8 vl_arbitration[4][256];
+	u8 congestion[6 + 6 * OPA_MAX_SLS];
+};
+
 struct softhca_failure {
 	u32 skip;
 	u32 count;
@@ -56,6 +71,7 @@ struct softhca_node {
 	unsigned int nports;
 	int id;				/* unique on the host: gives the name and the GUIDs */
 	bool opa;
+	bool hfi1;			/* one of the back-to-back pair */
 	bool ib_sa;
 	bool pma;
 };
@@ -63,6 +79,8 @@ struct softhca_node {
 struct iba_softhca_port {
 	struct iba_softhca_fabric *fabric;
 	struct softhca_node *node;
+	struct iba_softhca_port *neighbour;	/* this and the next: only if node->hfi1 */
+	struct softhca_opa_sma *opa_sma;
 	struct list_head qps;
 	u8 num;
 	bool cable_cut;
@@ -109,6 +127,7 @@ struct iba_softhca_fabric {
 	unsigned int ndelayed;
 	u32 ud_qps_made;
 	struct hrtimer delay_timer;
+	struct softhca_opa_sma opa_smas[2];
 	struct softhca_switch sw;
 };
 
@@ -238,10 +257,19 @@ static inline u32 softhca_path_mask(const struct iba_softhca_port *port)
 	return BIT(port->end.config.lmc) - 1;
 }
 
-/* Locally administered EUI-64s, so that they match no real adapter's. */
+/*
+ * Locally administered EUI-64s, so that they match no real adapter's. opa-fm
+ * quarantines an adapter whose first port's GUID is not the node's.
+ */
 static inline u64 softhca_node_guid(const struct softhca_node *node)
 {
-	return 0x0200000100000000ULL | (u64)node->id << 8;
+	return 0x0200000100000000ULL | (u64)node->id << 8 | node->hfi1;
+}
+
+/* A node's name, less its number. Omni-Path's tools look only at devices with hfi1's. */
+static inline const char *softhca_node_stem(const struct softhca_node *node)
+{
+	return node->hfi1 ? "hfi1_" : "softhca";
 }
 
 static inline u64 softhca_switch_guid(const struct iba_softhca_fabric *fabric)
@@ -258,6 +286,23 @@ void softhca_cq_purge(const struct softhca_queue *queue);
 void softhca_debugfs_init(void);
 void softhca_debugfs_exit(void);
 void softhca_debugfs_add(struct iba_softhca_fabric *fabric);
+
+/* hfi1.c; softhca_hfi1_smp() needs the fabric's lock */
+extern const struct ib_device_ops softhca_hfi1_ops;
+void softhca_hfi1_add(struct iba_softhca_port *port);
+void softhca_hfi1_smp(struct iba_softhca_packet *packet);
+
+/* opa_port_info.c; these need the fabric's lock */
+void softhca_opa_get_port_info(const struct iba_softhca_port *port, struct opa_port_info *info);
+u16 softhca_opa_set_port_info(struct iba_softhca_port *port, const struct opa_port_info *info);
+void softhca_opa_get_port_states(const struct iba_softhca_port *port,
+				 struct opa_port_states *states);
+u16 softhca_opa_set_port_states(struct iba_softhca_port *port,
+				const struct opa_port_states *states);
+
+/* opa_sma.c; these need the fabric's lock */
+size_t softhca_opa_sma(struct ib_device *ibdev, struct iba_softhca_port *port, struct opa_smp *smp);
+void softhca_opa_description_changed(struct iba_softhca_port *port);
 
 /* pma.c; all but the first need the fabric's lock */
 bool softhca_pma_owns(const struct ib_mad_hdr *hdr);
@@ -298,6 +343,9 @@ void softhca_send_report(struct softhca_qp *qp);
 int softhca_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const struct ib_wc *wc,
 			const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 			size_t *out_size, u16 *out_pkey_index);
+void softhca_smp_make_reply(struct ib_smp *smp, u16 status);
+u16 softhca_sma_set_state(struct iba_softhca_port *port, struct softhca_end *end,
+			  enum ib_port_state state);
 void softhca_switch_sma(struct iba_softhca_port *from, struct ib_smp *smp);
 
 /* switch.c; these need the fabric's lock */

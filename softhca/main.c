@@ -19,6 +19,10 @@ static unsigned int ports = 1;
 module_param(ports, uint, 0444);
 MODULE_PARM_DESC(ports, "Ports on each node, 1 or 2 (default 1)");
 
+static bool back_to_back;
+module_param(back_to_back, bool, 0444);
+MODULE_PARM_DESC(back_to_back, "Cable two Omni-Path nodes to each other, for opa-fm (default no)");
+
 static bool bring_up;
 module_param(bring_up, bool, 0444);
 MODULE_PARM_DESC(bring_up, "Make every port active without a subnet manager (default no)");
@@ -41,6 +45,10 @@ static int __init softhca_create_from_params(void)
 		       total * ports, IBA_SOFTHCA_MAX_PORTS);
 		return -EINVAL;
 	}
+	if (back_to_back && (opa_nodes != 2 || ports != 1)) {
+		pr_err("back_to_back needs opa_nodes=2, with one port each\n");
+		return -EINVAL;
+	}
 	if (!total)
 		return 0;
 
@@ -52,6 +60,7 @@ static int __init softhca_create_from_params(void)
 		configs[i].ports = ports;
 		configs[i].ib_sa = true;
 		configs[i].pma = true;
+		configs[i].back_to_back = back_to_back && i >= nodes;
 	}
 	fabric = iba_softhca_create(total, configs);
 	kfree(configs);
@@ -63,6 +72,18 @@ static int __init softhca_create_from_params(void)
 	loaded_fabric = fabric;
 	return 0;
 }
+
+/**
+ * iba_softhca_loaded() - find the fabric that the module's parameters made
+ *
+ * Context: Any context.
+ * Return: The fabric, which the caller must not destroy, or NULL if there is none.
+ */
+struct iba_softhca_fabric *iba_softhca_loaded(void)
+{
+	return loaded_fabric;
+}
+EXPORT_SYMBOL(iba_softhca_loaded);
 
 static int __init softhca_init(void)
 {

@@ -90,15 +90,20 @@ void softhca_port_set_state(struct iba_softhca_port *port, enum ib_port_state st
 		softhca_port_event(port, IB_EVENT_PORT_ERR);
 }
 
-/* Bring both ends of the link into line with the cable and the node. */
-void softhca_port_update_link(struct iba_softhca_port *port)
+static bool port_is_connected(const struct iba_softhca_port *port)
 {
-	bool up = port->node->ibdev && !port->cable_cut;
+	return port->node->ibdev && !port->cable_cut;
+}
+
+static void port_follow_link(struct iba_softhca_port *port, bool up)
+{
 	bool was_up = port->end.state != IB_PORT_DOWN;
 	enum ib_port_state state = up ? IB_PORT_INIT : IB_PORT_DOWN;
 
 	if (up != was_up) {
 		softhca_port_set_state(port, state);
+		if (port->opa_sma)
+			port->opa_sma->configuration_started = false;
 		/* An InfiniBand switch never links up with an Omni-Path port. */
 		if (!port->node->opa) {
 			port->switch_end.state = state;
@@ -107,6 +112,17 @@ void softhca_port_update_link(struct iba_softhca_port *port)
 	}
 	if (up && port->unmanaged)
 		softhca_port_set_state(port, IB_PORT_ACTIVE);
+}
+
+/* Bring both ends of the link into line with the cable and the nodes. */
+void softhca_port_update_link(struct iba_softhca_port *port)
+{
+	struct iba_softhca_port *neighbour = port->neighbour;
+	bool up = port_is_connected(port) && (!neighbour || port_is_connected(neighbour));
+
+	port_follow_link(port, up);
+	if (neighbour)
+		port_follow_link(neighbour, up);
 }
 
 bool softhca_port_verb_fails(struct iba_softhca_port *port, enum iba_softhca_verb verb)

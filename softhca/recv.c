@@ -225,7 +225,9 @@ static bool port_write_grh(const struct iba_softhca_port *port,
 		*grh = packet->grh;
 		return true;
 	}
-	if (!port->node->opa || max(packet->slid, packet->dlid) < SOFTHCA_LID_LIMIT)
+	/* An SMP's LID is that high only if it is the permissive one. */
+	if (!port->node->opa || !packet->dest_qp ||
+	    max(packet->slid, packet->dlid) < SOFTHCA_LID_LIMIT)
 		return false;
 
 	/* It leaves the version, traffic class, flow label and length as its stack had them. */
@@ -244,7 +246,8 @@ static int recv_match_pkey(const struct softhca_qp *qp, u16 pkey)
 
 	switch (qp->ibqp.qp_type) {
 	case IB_QPT_SMI:
-		return 0;
+		/* On Omni-Path the partition counts for SMPs too. */
+		return qp->port->node->opa ? softhca_port_find_pkey(qp->port, pkey) : 0;
 	case IB_QPT_GSI:
 		return softhca_port_find_pkey(qp->port, pkey);
 	default:

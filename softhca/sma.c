@@ -51,7 +51,7 @@ static u16 smp_put_read_only(struct ib_smp *smp, const void *data, size_t len)
 	return smp_is_set(smp) ? STATUS_BAD_ATTRIBUTE : 0;
 }
 
-static void smp_make_reply(struct ib_smp *smp, u16 status)
+void softhca_smp_make_reply(struct ib_smp *smp, u16 status)
 {
 	smp->method = IB_MGMT_METHOD_GET_RESP;
 	smp->status = cpu_to_be16(status);
@@ -135,11 +135,10 @@ static void sma_retrain(struct iba_softhca_port *port)
 	softhca_port_update_link(port);
 }
 
-/* Move @end, which is either end of @port's link, to the state that was just set. */
-static u16 sma_set_state(struct iba_softhca_port *port, struct softhca_end *end)
+/* Move @end, which is either end of @port's link, to @state. Returns the MAD status. */
+u16 softhca_sma_set_state(struct iba_softhca_port *port, struct softhca_end *end,
+			  enum ib_port_state state)
 {
-	enum ib_port_state state = FIELD_GET(LOW, end->last_set.linkspeed_portstate);
-
 	if (state == IB_PORT_NOP || state == end->state)
 		return 0;
 	if (state == IB_PORT_DOWN) {
@@ -154,6 +153,12 @@ static u16 sma_set_state(struct iba_softhca_port *port, struct softhca_end *end)
 	else
 		end->state = state;
 	return 0;
+}
+
+/* Go to the state in the PortInfo that was just set. */
+static u16 sma_set_state(struct iba_softhca_port *port, struct softhca_end *end)
+{
+	return softhca_sma_set_state(port, end, FIELD_GET(LOW, end->last_set.linkspeed_portstate));
 }
 
 /* Answer for @config's P_Key table, after changing it if this is a Set. */
@@ -247,6 +252,21 @@ static u16 adapter_attribute(struct ib_device *ibdev, struct iba_softhca_port *p
 	}
 }
 
+/* opa-fm first asks in InfiniBand's format, and goes on only if the node names Omni-Path's. */
+static u16 adapter_opa_attribute(struct ib_device *ibdev, struct iba_softhca_port *port,
+				 struct ib_smp *smp)
+{
+	struct ib_node_info *info = (struct ib_node_info *)smp->data;
+	u16 status;
+
+	if (smp->attr_id != IB_SMP_ATTR_NODE_INFO)
+		return STATUS_BAD_ATTRIBUTE;
+	status = adapter_attribute(ibdev, port, smp);
+	info->base_version = OPA_MGMT_BASE_VERSION;
+	info->class_version = OPA_SM_CLASS_VERSION;
+	return status;
+}
+
 /* SMInfo, traps and responses belong to a subnet manager on this port. */
 static bool adapter_owns(const struct ib_mad_hdr *hdr)
 {
@@ -274,20 +294,30 @@ int softhca_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const 
 {
 	struct iba_softhca_port *port = softhca_port_of(ibdev, port_num);
 	bool pma = port->node->pma && softhca_pma_owns(&in->mad_hdr);
+	bool sma = (!port->node->opa || port->node->hfi1) && adapter_owns(&in->mad_hdr);
+	bool opa = port->node->opa && in->mad_hdr.base_version == OPA_MGMT_BASE_VERSION;
 	struct ib_smp *smp = (struct ib_smp *)out;
 	unsigned long irq_flags;
 
-	if (port->node->opa && in->mad_hdr.base_version == OPA_MGMT_BASE_VERSION)
+	if (opa)
 		*out_pkey_index = adapter_opa_reply_pkey(port);
-	if (!pma && (port->node->opa || !adapter_owns(&in->mad_hdr)))
+	if (!pma && !sma)
 		return IB_MAD_RESULT_SUCCESS;
 
-	*out = *in;
+	/* On an Omni-Path port both buffers are of its full MAD size. */
+	if (opa)
+		memcpy_and_pad(out, sizeof(struct opa_mad), in, wc->byte_len - sizeof(*grh), 0);
+	else
+		*out = *in;
 	spin_lock_irqsave(&port->fabric->lock, irq_flags);
 	if (pma)
 		softhca_adapter_pma(port->node, (struct ib_pma_mad *)out);
+	else if (opa)
+		*out_size = softhca_opa_sma(ibdev, port, (struct opa_smp *)out);
+	else if (port->node->opa)
+		softhca_smp_make_reply(smp, adapter_opa_attribute(ibdev, port, smp));
 	else
-		smp_make_reply(smp, adapter_attribute(ibdev, port, smp));
+		softhca_smp_make_reply(smp, adapter_attribute(ibdev, port, smp));
 	spin_unlock_irqrestore(&port->fabric->lock, irq_flags);
 	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
@@ -382,5 +412,5 @@ static u16 switch_attribute(struct iba_softhca_port *from, struct ib_smp *smp)
 /* Turn a Get or a Set that came in over @from's link into its reply. */
 void softhca_switch_sma(struct iba_softhca_port *from, struct ib_smp *smp)
 {
-	smp_make_reply(smp, switch_attribute(from, smp));
+	softhca_smp_make_reply(smp, switch_attribute(from, smp));
 }

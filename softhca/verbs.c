@@ -30,12 +30,15 @@ static int softhca_query_device(struct ib_device *ibdev, struct ib_device_attr *
 
 static int softhca_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)
 {
-	struct iba_softhca_fabric *fabric = softhca_node_of(ibdev)->fabric;
+	struct softhca_node *node = softhca_node_of(ibdev);
+	struct iba_softhca_fabric *fabric = node->fabric;
 
 	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
 		return -EOPNOTSUPP;
 	spin_lock_irq(&fabric->lock);
 	memcpy(ibdev->node_desc, modify->node_desc, sizeof(ibdev->node_desc));
+	if (node->hfi1)
+		softhca_opa_description_changed(node->ports);
 	spin_unlock_irq(&fabric->lock);
 	return 0;
 }
@@ -299,11 +302,13 @@ struct ib_device *softhca_device_register(struct softhca_node *node)
 	ibdev->phys_port_cnt = node->nports;
 	ibdev->num_comp_vectors = 1;
 	ibdev->local_dma_lkey = SOFTHCA_LKEY;
-	snprintf(name, sizeof(name), "softhca%d", node->id);
+	snprintf(name, sizeof(name), "%s%d", softhca_node_stem(node), node->id);
 	strscpy(ibdev->node_desc, name, sizeof(ibdev->node_desc));
 	ib_set_device_ops(ibdev, &softhca_device_ops);
 	ib_set_device_ops(ibdev, &softhca_cq_ops);
 	ib_set_device_ops(ibdev, &softhca_qp_ops);
+	if (node->hfi1)
+		ib_set_device_ops(ibdev, &softhca_hfi1_ops);
 
 	err = ib_register_device(ibdev, name, NULL);
 	if (err) {

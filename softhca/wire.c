@@ -218,6 +218,8 @@ void softhca_wire_send(struct softhca_qp *qp, const struct ib_ud_wr *wr, u32 len
 
 	if (packet.src_qp)
 		wire_send_gsi(port, &packet);
+	else if (port->node->hfi1)
+		softhca_hfi1_smp(&packet);
 	else
 		softhca_switch_smp(&packet);
 }

@@ -52,12 +52,16 @@ enum iba_softhca_link {
  * @pma: give it a performance agent, which takes every Get and Set of class
  *	0x04 in base version 1 before ib_mad's agents see it. The switch has one if
  *	any node does.
+ * @back_to_back: cable it to another such node, give it a subnet management
+ *	agent, and have it pose as an hfi1 device, so that opa-fm can manage it. A
+ *	fabric has two of these or none, and each has one Omni-Path port.
  */
 struct iba_softhca_node_config {
 	enum iba_softhca_link link;
 	u8 ports;
 	bool ib_sa;
 	bool pma;
+	bool back_to_back;
 };
 
 /**
@@ -221,6 +225,7 @@ int iba_softhca_unplug(struct iba_softhca_fabric *fabric, unsigned int node);
 int iba_softhca_plug(struct iba_softhca_fabric *fabric, unsigned int node);
 
 /* Any context. Nodes count from 0 and their ports from 1; GUIDs are in host order. */
+struct iba_softhca_fabric *iba_softhca_loaded(void);
 struct iba_softhca_port *iba_softhca_port(struct iba_softhca_fabric *fabric, unsigned int node,
 					  unsigned int port_num);
 struct ib_device *iba_softhca_device(struct iba_softhca_fabric *fabric, unsigned int node);

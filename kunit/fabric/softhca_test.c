@@ -47,6 +47,38 @@ static void sizes_of_fabric(struct kunit *test)
 	iba_softhca_destroy(fabric);
 }
 
+static enum ib_port_state state_of(struct iba_softhca_fabric *fabric, unsigned int node)
+{
+	struct ib_port_attr attr = {};
+
+	ib_query_port(iba_softhca_device(fabric, node), 1, &attr);
+	return attr.state;
+}
+
+static void a_back_to_back_pair_shares_its_cable(struct kunit *test)
+{
+	struct iba_softhca_node_config nodes[3] = {
+		[0 ... 2] = { .link = IBA_SOFTHCA_OPA, .back_to_back = true },
+	};
+	struct iba_softhca_fabric *fabric;
+
+	KUNIT_EXPECT_EQ(test, PTR_ERR(iba_softhca_create(1, nodes)), -EINVAL);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(iba_softhca_create(3, nodes)), -EINVAL);
+	nodes[2].link = IBA_SOFTHCA_IB;
+	KUNIT_EXPECT_EQ(test, PTR_ERR(iba_softhca_create(2, nodes + 1)), -EINVAL);
+
+	fabric = iba_softhca_create(2, nodes);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, fabric);
+	KUNIT_EXPECT_EQ(test, state_of(fabric, 0), IB_PORT_INIT);
+	iba_softhca_set_link(iba_softhca_port(fabric, 1, 1), false);
+	KUNIT_EXPECT_EQ(test, state_of(fabric, 0), IB_PORT_DOWN);
+	iba_softhca_set_link(iba_softhca_port(fabric, 1, 1), true);
+	KUNIT_EXPECT_EQ(test, state_of(fabric, 0), IB_PORT_INIT);
+	iba_softhca_unplug(fabric, 0);
+	KUNIT_EXPECT_EQ(test, state_of(fabric, 1), IB_PORT_DOWN);
+	iba_softhca_destroy(fabric);
+}
+
 static void path_bits_choose_among_lids(struct kunit *test)
 {
 	struct rig *rig = rig_ib(test);
@@ -411,6 +443,7 @@ static void verbs_fail_on_demand(struct kunit *test)
 static struct kunit_case softhca_cases[] = {
 	KUNIT_CASE(round_trip_between_second_ports),
 	KUNIT_CASE(sizes_of_fabric),
+	KUNIT_CASE(a_back_to_back_pair_shares_its_cable),
 	KUNIT_CASE(path_bits_choose_among_lids),
 	KUNIT_CASE(grh_is_carried_and_checked),
 	KUNIT_CASE(partitions_need_a_full_member),
