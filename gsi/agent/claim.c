@@ -38,7 +38,7 @@ static struct iba_group *group_find(u8 mgmt_class, u8 class_version, u32 oui)
 struct iba_group *iba_group_find(const struct iba_head *head)
 {
 	u8 mgmt_class = head->mad.mgmt_class;
-	u32 oui = head->vendor[1] << 16 | head->vendor[2] << 8 | head->vendor[3];
+	u32 oui = iba_head_oui(head);
 
 	if (mgmt_class >= IBA_CLASSES)
 		return NULL;

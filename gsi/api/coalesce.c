@@ -142,7 +142,7 @@ static void copy_out(u8 *out, const IBT_DGRM_ELEMENT *element, const struct layo
  * iba_gsi_dgrm_len() - measure a received message
  * @list: the message, with its MAD and RMPP headers in host order
  * @class_header_size: bytes that each segment repeats after its RMPP header; 20
- *	for subnet administration
+ *	for subnet administration, and for opa-fm's performance administrator
  *
  * Context: Any.
  * Return: The bytes that coalescing gives: the GRH, one copy of the headers, and

@@ -44,10 +44,11 @@ static const char *attr_fault(const struct iba_gsi_class_attr *attr)
 
 static void attr_complete(struct iba_gsi_class_attr *attr)
 {
-	if (attr->sar && !attr->class_header_size)
-		attr->class_header_size = iba_class_header_size(attr->mgmt_class);
 	if (iba_class_is_vendor(attr->mgmt_class) && !attr->oui)
 		attr->oui = READ_ONCE(iba_default_oui);
+	if (attr->sar && !attr->class_header_size)
+		attr->class_header_size = iba_class_data_offset(attr->mgmt_class, attr->oui) -
+					  RMPP_GS_HDRSIZE;
 
 	if (GSI_IS_RESPONDER(attr->flags) && bitmap_empty(attr->methods, IBA_GSI_METHODS))
 		bitmap_fill(attr->methods, IBA_GSI_METHODS);

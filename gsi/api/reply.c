@@ -47,20 +47,21 @@ FSTATUS iba_gsi_dgrm_make_reply(IBT_DGRM_ELEMENT *reply, const IBT_DGRM_ELEMENT 
 	const IBT_BUFFER *in = grh ? grh->pNextBuffer : NULL;
 	const MAD *mad = in && in->ByteCount >= sizeof(MAD_COMMON) ? in->pData : NULL;
 	MAD_RMPP *answer = out ? out->pData : NULL;
-	u8 saved[IB_MGMT_DEVICE_HDR];
+	union {
+		struct iba_head head;
+		u8 bytes[IB_MGMT_DEVICE_HDR];
+	} saved;
 	u32 headers;
 
 	if (!mad || !answer || !MAD_IS_REQUEST(mad))
 		return FINVALID_PARAMETER;
-	headers = ib_get_mad_data_offset(mad->common.MgmtClass);
-	if (out->ByteCount < headers)
-		return FINVALID_PARAMETER;
 
 	/* The caller may have copied the request into a buffer that is about to be cleared. */
-	memcpy_and_pad(saved, sizeof(saved), mad, in->ByteCount, 0);
-	if (iba_element_clear(reply))
+	memcpy_and_pad(&saved, sizeof(saved), mad, in->ByteCount, 0);
+	headers = iba_head_data_offset(&saved.head);
+	if (out->ByteCount < headers || iba_element_clear(reply))
 		return FINVALID_PARAMETER;
-	memcpy(answer, saved, headers);
+	memcpy(answer, &saved, headers);
 	if (ib_is_mad_class_rmpp(answer->common.MgmtClass))
 		answer->RmppHdr = (RMPP_HEADER){};
 	turn_around(&answer->common);

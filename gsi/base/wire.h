@@ -9,6 +9,9 @@
 
 #include <iba/ib_mad.h>
 
+/* The OUI of IbAccess's own vendor classes, which opa-fm still uses. */
+#define IBA_INTEL_OUI	0x00066a
+
 /**
  * struct iba_head - all that ib_mad and RMPP look at
  * @mad: the common header
@@ -84,10 +87,27 @@ static inline bool iba_class_is_vendor(u8 mgmt_class)
 	       mgmt_class <= IB_MGMT_CLASS_VENDOR_RANGE2_END;
 }
 
-/* What the IBA puts between the RMPP header and the data, in a class that has RMPP. */
-static inline u32 iba_class_header_size(u8 mgmt_class)
+/* Means something only in a vendor class. */
+static inline u32 iba_head_oui(const struct iba_head *head)
 {
-	return ib_get_mad_data_offset(mgmt_class) - RMPP_GS_HDRSIZE;
+	return head->vendor[1] << 16 | head->vendor[2] << 8 | head->vendor[3];
+}
+
+/*
+ * Where the headers of a class end. The IBA gives a vendor class only the OUI, but
+ * the performance administrator has the SA's header, with the OUI inside its SM_Key.
+ */
+static inline u32 iba_class_data_offset(u8 mgmt_class, u32 oui)
+{
+	if (mgmt_class == MCLASS_VFI_PM && oui == IBA_INTEL_OUI)
+		return IB_MGMT_SA_HDR;
+	return ib_get_mad_data_offset(mgmt_class);
+}
+
+/* Only the class and the OUI are read, so the rest of @head may be in either byte order. */
+static inline u32 iba_head_data_offset(const struct iba_head *head)
+{
+	return iba_class_data_offset(head->mad.mgmt_class, iba_head_oui(head));
 }
 
 #endif /* _GSI_BASE_WIRE_H */

@@ -39,7 +39,7 @@ static u32 attribute_offset(const MAD_COMMON *common)
 		/* 40 reserved bytes follow the common header, except on Omni-Path. */
 		return IB_MGMT_MAD_HDR + (common->BaseVersion == STL_BASE_VERSION ? 0 : 40);
 	default:
-		return ib_get_mad_data_offset(common->MgmtClass);
+		return iba_head_data_offset((const struct iba_head *)common);
 	}
 }
 

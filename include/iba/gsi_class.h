@@ -22,7 +22,8 @@ struct iba_eq;
  * @sar: have the module run RMPP
  * @class_header_size: the bytes after the RMPP header that each segment
  *	repeats, a multiple of 4 up to 128. Needs @sar. Default: the size that
- *	the IBA gives the class.
+ *	the IBA gives the class; but 20 for class 0x32 with the OUI 0x00066a,
+ *	which is opa-fm's performance administrator.
  * @oui: for classes 0x30 to 0x4f. Default: the module parameter.
  * @port_guid: cover only this port, now or when it appears. Default: all.
  * @methods: a responder claims only these methods (a bitmap, for __set_bit()).

@@ -258,7 +258,7 @@ static void a_redirect_is_followed_in_every_class(struct kunit *test)
 	/* Where the IBA puts each class's attribute. */
 	static const u8 classes[][2] = {
 		{ IBA_RIG_PLAIN, 24 }, { MCLASS_SUBN_ADM, 56 }, { MCLASS_PERF, 64 },
-		{ MCLASS_DEV_MGT, 64 }, { IBA_RIG_VENDOR, 40 },
+		{ MCLASS_DEV_MGT, 64 }, { IBA_RIG_VENDOR, 40 }, { MCLASS_VFI_PM, 56 },
 	};
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
 	unsigned int i;

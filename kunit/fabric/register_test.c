@@ -311,6 +311,28 @@ static void own_class_header_size(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, message->intact);
 }
 
+/* Class 0x32 has the SA's header only with the OUI of opa-fm; ibping's leaves it the IBA's. */
+static void class_header_of_the_pa(struct kunit *test)
+{
+	static const u32 cases[][2] = { { 0, 2 }, { 0x00066a, 2 }, { 0x001405, 1 } };
+	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct iba_rig_consumer *c = iba_rig_consumer(rig, MCLASS_VFI_PM, .version = i + 1,
+							      .flags = RESPONDER, .sar = true,
+							      .oui = cases[i][0]);
+		struct iba_rig_message *message;
+
+		iba_rig_post(c, .dlid = 2, .method = MMTHD_SEND, .rmpp = true, .length = 216,
+			     .seed = 1);
+		message = iba_rig_message(&c->log, 0);
+		KUNIT_EXPECT_EQ(test, message->elements, cases[i][1]);
+		KUNIT_EXPECT_EQ(test, message->data_length, 216);
+		KUNIT_EXPECT_TRUE(test, message->intact);
+	}
+}
+
 static void impossible_attributes(struct kunit *test)
 {
 	static const struct iba_gsi_class_attr cases[] = {
@@ -371,6 +393,7 @@ static struct kunit_case register_cases[] = {
 	KUNIT_CASE(vendor_classes_listen_on_an_oui),
 	KUNIT_CASE(one_port_and_some_methods),
 	KUNIT_CASE(own_class_header_size),
+	KUNIT_CASE(class_header_of_the_pa),
 	KUNIT_CASE(impossible_attributes),
 	KUNIT_CASE(attributes_can_grow),
 	{}

@@ -46,12 +46,13 @@ struct iba_rig_class iba_rig_class(u8 mgmt_class, u8 version, u32 oui)
 {
 	bool vendor = mgmt_class >= IB_MGMT_CLASS_VENDOR_RANGE2_START &&
 		      mgmt_class <= IB_MGMT_CLASS_VENDOR_RANGE2_END;
+	bool pa = mgmt_class == MCLASS_VFI_PM && (oui ?: IBA_RIG_OUI) == IBA_RIG_OUI;
 
 	return (struct iba_rig_class){
 		.mgmt_class = mgmt_class,
 		.version = version ?: 1,
 		.oui = vendor ? oui ?: IBA_RIG_OUI : 0,
-		.data_offset = ib_get_mad_data_offset(mgmt_class),
+		.data_offset = pa ? IB_MGMT_SA_HDR : ib_get_mad_data_offset(mgmt_class),
 	};
 }
 EXPORT_SYMBOL_GPL(iba_rig_class);
