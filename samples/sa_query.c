@@ -54,6 +54,8 @@ static FSTATUS print_nodes(IB_HANDLE service, u64 guid)
 				(int)strnlen(node->description, sizeof(node->description)),
 				node->description);
 		pr_info("%u records in %u bytes\n", table.count, answer.length);
+	} else if (status == FERROR) {
+		pr_err("the SA says: %s\n", iba_sa_status_msg(answer.mad->common.u.NS.Status));
 	}
 	iba_gsi_answer_free(&answer);
 	return status;

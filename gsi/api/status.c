@@ -51,6 +51,8 @@ EXPORT_SYMBOL(iba_fstatus_msg);
  * iba_mad_status_msg() - describe the status field of a MAD
  * @status: the field, in host order
  *
+ * For a response of the subnet administrator, iba_sa_status_msg() says more.
+ *
  * Context: Any.
  * Return: A text for the first that is set of Busy, RedirectRqrd, InvalidField
  * and the class's own bits, or "success".

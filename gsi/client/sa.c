@@ -100,6 +100,21 @@ static void sa_write_headers(struct sa_headers *headers, const struct iba_sa_req
 		request->record_size > (opa ? STL_SUBN_ADM_DATASIZE : IBA_SUBN_ADM_DATASIZE);
 }
 
+/*
+ * An Omni-Path MAD is only as long as what it carries, and opa-fm refuses one that is
+ * shorter than its record, even if no component counts. We do not know each record's
+ * size, so the MAD is filled up. By RMPP the length has a meaning, and is left alone.
+ */
+static void sa_pad(IBT_BUFFER *padding, const struct sa_headers *headers, u32 record_size)
+{
+	static const u8 zeros[STL_SUBN_ADM_DATASIZE];
+
+	if (headers->common.BaseVersion != STL_BASE_VERSION || headers->rmpp.RmppFlags.s.Active)
+		return;
+	padding->pData = (void *)zeros;
+	padding->ByteCount = sizeof(zeros) - record_size;
+}
+
 /**
  * iba_sa_query() - ask a port's subnet administrator, and wait for the answer
  * @service: a SAR registration of class %MCLASS_SUBN_ADM
@@ -114,7 +129,8 @@ FSTATUS iba_sa_query(IB_HANDLE service, u64 port_guid, const struct iba_sa_reque
 		     struct iba_gsi_answer *answer)
 {
 	struct sa_headers headers;
-	IBT_BUFFER record = {}, first = { &record, &headers, sizeof(headers) };
+	IBT_BUFFER padding = {}, record = { &padding };
+	IBT_BUFFER first = { &record, &headers, sizeof(headers) };
 	IBT_DGRM_ELEMENT dgrm = { .Element.pBufferList = &first };
 	int version = sa_version_of(service);
 
@@ -130,6 +146,7 @@ FSTATUS iba_sa_query(IB_HANDLE service, u64 port_guid, const struct iba_sa_reque
 		record.pData = (void *)request->record;
 		record.ByteCount = request->record_size;
 	}
+	sa_pad(&padding, &headers, record.ByteCount);
 	return iba_sa_address(&dgrm, port_guid) ?:
 	       iba_gsi_query_wait(service, &dgrm, request->attr, answer);
 }
@@ -186,3 +203,36 @@ FSTATUS iba_sa_table_init(struct iba_sa_table *table, const MAD *mad, u32 length
 	return FSUCCESS;
 }
 EXPORT_SYMBOL(iba_sa_table_init);
+
+/**
+ * iba_sa_status_msg() - describe the status field of a response of the SA
+ * @status: the field, in host order
+ *
+ * Context: Any.
+ * Return: A text such as "no records" if only the SA's own bits are set, to a
+ * value that it defines. Otherwise as iba_mad_status_msg().
+ */
+const char *iba_sa_status_msg(MAD_STATUS status)
+{
+	switch (status.AsReg16) {
+	case MAD_STATUS_SA_NO_RESOURCES:
+		return "insufficient resources";
+	case MAD_STATUS_SA_REQ_INVALID:
+		return "invalid request";
+	case MAD_STATUS_SA_NO_RECORDS:
+		return "no records";
+	case MAD_STATUS_SA_TOO_MANY_RECORDS:
+		return "too many records";
+	case MAD_STATUS_SA_REQ_INVALID_GID:
+		return "invalid GID";
+	case MAD_STATUS_SA_REQ_INSUFFICIENT_COMPONENTS:
+		return "insufficient components";
+	case MAD_STATUS_SA_REQ_DENIED:
+		return "request denied";
+	case MAD_STATUS_SA_PRIORITY_SUGGESTED:
+		return "another priority is suggested";
+	default:
+		return iba_mad_status_msg(status);
+	}
+}
+EXPORT_SYMBOL(iba_sa_status_msg);

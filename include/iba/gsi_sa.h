@@ -24,6 +24,7 @@
  * @attr: timeout and retries, or NULL for the defaults
  *
  * On a registration of version STL_SA_CLASS_VERSION it is an Omni-Path MAD.
+ * Unless it goes by RMPP, zeros follow @record to the end of the MAD.
  */
 struct iba_sa_request {
 	u32 size;
@@ -54,6 +55,7 @@ FSTATUS iba_sa_query(IB_HANDLE service, u64 port_guid, const struct iba_sa_reque
 		     struct iba_gsi_answer *answer);
 FSTATUS iba_sa_table_init(struct iba_sa_table *table, const MAD *mad, u32 length,
 			  u32 record_size);
+const char *iba_sa_status_msg(MAD_STATUS status);
 
 /**
  * iba_sa_table_record() - find a record by its index

@@ -405,6 +405,79 @@ static void requests_without_a_reply(struct kunit *test)
 	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_make_reply(reply, get), FSUCCESS);
 }
 
+static void a_reply_of_the_pa_has_its_whole_header(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, MCLASS_VFI_PM, .verdict = FPENDING,
+						      .flags = GSI_REGISTER_RESPONDER);
+	IBT_DGRM_ELEMENT *reply = &new_query(c)->request, *request;
+
+	iba_rig_arrive(c, .method = MMTHD_GET);
+	request = iba_rig_message(&c->log, 0)->held;
+	((SA_MAD *)GsiDgrmGetRecvMad(request))->SaHdr.ComponentMask = U64_MAX;
+	IBA_RIG_ASSERT_OK(test, iba_gsi_dgrm_make_reply(reply, request));
+	KUNIT_EXPECT_EQ(test, ((SA_MAD *)GsiDgrmGetSendMad(reply))->SaHdr.ComponentMask, U64_MAX);
+}
+
+/* A record that is absent or short is followed by zeros. */
+static void omni_path_requests_fill_the_mad(struct kunit *test)
+{
+	static const struct iba_softhca_node_config node = IBA_OPA_NODE;
+	static const struct iba_gsi_query_attr once = { sizeof(once), PATIENT_MS };
+	static const u32 sizes[] = { 0, 4, STL_SUBN_ADM_DATASIZE };
+	struct iba_rig *rig = iba_rig_create(test, 1, &node);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, MCLASS_SUBN_ADM, .sar = true,
+						      .version = STL_SA_CLASS_VERSION);
+	u8 *record = kunit_kmalloc(test, STL_SUBN_ADM_DATASIZE, GFP_KERNEL);
+	unsigned int i;
+
+	KUNIT_ASSERT_NOT_NULL(test, record);
+	iba_rig_fill(record, STL_SUBN_ADM_DATASIZE, 1);
+	iba_rig_tap(rig, NULL, NULL);
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		const struct iba_sa_request request = {
+			.size = sizeof(request), .method = SUBN_ADM_GET, .attr = &once,
+			.record = sizes[i] ? record : NULL, .record_size = sizes[i],
+		};
+		const struct iba_rig_packet *sent;
+		struct iba_gsi_answer answer;
+		const u8 *data;
+
+		/* With no manager there, ib_mad refuses it: two packets each time. */
+		IBA_RIG_ASSERT_OK(test, iba_sa_query(c->service, iba_rig_guid(rig, 0), &request,
+						     &answer));
+		iba_gsi_answer_free(&answer);
+		sent = iba_rig_packet(rig, 2 * i);
+		data = sent->bytes + IBA_SUBN_ADM_HDRSIZE;
+		KUNIT_ASSERT_EQ(test, sent->wire.len, STL_MAD_BLOCK_SIZE);
+		KUNIT_EXPECT_TRUE(test, iba_rig_matches(data, sizes[i], 1));
+		KUNIT_EXPECT_NULL(test, memchr_inv(data + sizes[i], 0,
+						   STL_SUBN_ADM_DATASIZE - sizes[i]));
+	}
+}
+
+static void status_texts(struct kunit *test)
+{
+	static const struct {
+		u16 status;
+		const char *text;
+	} cases[] = {
+		{ 0x0000, "success" }, { 0x0100, "insufficient resources" },
+		{ 0x0200, "invalid request" }, { 0x0300, "no records" },
+		{ 0x0400, "too many records" }, { 0x0500, "invalid GID" },
+		{ 0x0600, "insufficient components" }, { 0x0700, "request denied" },
+		{ 0x0800, "another priority is suggested" }, { 0x0900, "class-specific error" },
+		{ 0x0301, "busy" }, { 0x0008, "unsupported method" },
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		MAD_STATUS status = { .AsReg16 = cases[i].status };
+
+		KUNIT_EXPECT_STREQ(test, iba_sa_status_msg(status), cases[i].text);
+	}
+}
+
 static struct kunit_case sa_helpers_cases[] = {
 	KUNIT_CASE(addressing_the_sa),
 	KUNIT_CASE(only_a_query_for_the_sa_follows_a_failover),
@@ -417,6 +490,9 @@ static struct kunit_case sa_helpers_cases[] = {
 	KUNIT_CASE(a_reply_may_overwrite_a_copy_of_its_request),
 	KUNIT_CASE(a_free_or_received_datagram_is_no_reply),
 	KUNIT_CASE(requests_without_a_reply),
+	KUNIT_CASE(a_reply_of_the_pa_has_its_whole_header),
+	KUNIT_CASE(omni_path_requests_fill_the_mad),
+	KUNIT_CASE(status_texts),
 	{}
 };
 
