@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Prints what happens on the fabric, as seen from one InfiniBand port: the
- * port's own events, and the notices that the subnet manager reports.
+ * Prints what happens on the fabric, as seen from one port: the port's own
+ * events, and the notices that the subnet manager reports.
+ *
+ * An Omni-Path port must use that fabric's own formats: opa-fm accepts a
+ * subscription in InfiniBand's, but then sends no Report.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -38,41 +41,94 @@ struct inform_info {
 	__be32 producer;
 };
 
+struct opa_inform_info {
+	u8 gid[16];
+	__be32 lid_begin;
+	__be32 lid_end;
+	u8 is_generic;
+	u8 subscribe;
+	__be16 type;
+	__be16 reserved;
+	__be16 trap;
+	__be32 qpn_response_time;
+	__be32 producer;
+};
+
+struct opa_notice {
+	__be32 type_producer;
+	__be16 trap;
+	__be16 toggle_count;
+	__be32 issuer_lid;
+	__be32 reserved;
+	u8 issuer_gid[16];
+	u8 details[64];
+};
+
+/* What the two formats of a notice have in common. */
+struct notice {
+	u16 trap;
+	u32 issuer;
+	const u8 *details;
+	size_t details_size;
+	const u8 *gid;		/* of traps 64 and 65 */
+};
+
+static bool omni_path;
 static IB_HANDLE service, replies;
 static struct iba_keyed *recent;
 static struct iba_eq *events;
 static struct task_struct *thread;
 
-static void print_notice(const struct ib_mad_notice_attr *notice)
+static struct notice read_notice(const void *data)
 {
-	const u8 *gid = notice->details.raw_data.details + 6;
-	u16 issuer = be16_to_cpu(notice->issuer_lid);
-	u16 trap = be16_to_cpu(notice->trap_num);
+	const struct ib_mad_notice_attr *ib = data;
+	const struct opa_notice *opa = data;
+
+	if (omni_path)
+		return (struct notice){
+			.trap = be16_to_cpu(opa->trap),
+			.issuer = be32_to_cpu(opa->issuer_lid),
+			.details = opa->details,
+			.details_size = sizeof(opa->details),
+			.gid = opa->details,
+		};
+	return (struct notice){
+		.trap = be16_to_cpu(ib->trap_num),
+		.issuer = be16_to_cpu(ib->issuer_lid),
+		.details = ib->details.raw_data.details,
+		.details_size = sizeof(ib->details),
+		.gid = ib->details.raw_data.details + 6,
+	};
+}
+
+static void print_notice(const struct notice *notice)
+{
+	u32 issuer = notice->issuer;
+	u16 trap = notice->trap;
 
 	if (trap == 64 || trap == 65)
-		pr_info("trap %u from lid %u: %pI6c is %s service\n", trap, issuer, gid,
+		pr_info("trap %u from lid %u: %pI6c is %s service\n", trap, issuer, notice->gid,
 			trap == 64 ? "in" : "out of");
 	else if (trap == 128)
 		pr_info("trap %u from lid %u: a link of this switch changed\n", trap, issuer);
 	else
-		pr_info("trap %u from lid %u: %8ph\n", trap, issuer,
-			notice->details.raw_data.details);
+		pr_info("trap %u from lid %u: %8ph\n", trap, issuer, notice->details);
 }
 
 static u64 notice_quiet(u64 key, u32 count, void *context)
 {
 	if (count > STORM_PRINTS)
 		pr_info("trap %u from lid %u is quiet again: %u more were not printed\n",
-			(u16)(key >> 48), (u16)(key >> 32), count - STORM_PRINTS);
+			(u16)(key >> 48), (u32)(key >> 24) & 0xffffff, count - STORM_PRINTS);
 	return 0;
 }
 
 /* Registering a key that is present moves its deadline and adds one to its count. */
-static void damp_notice(const struct ib_mad_notice_attr *notice)
+static void damp_notice(const struct notice *notice)
 {
-	u64 key = (u64)be16_to_cpu(notice->trap_num) << 48 |
-		  (u64)be16_to_cpu(notice->issuer_lid) << 32 |
-		  jhash(&notice->details, sizeof(notice->details), 0);
+	/* A LID has 24 bits at most. */
+	u64 key = (u64)notice->trap << 48 | (u64)(notice->issuer & 0xffffff) << 24 |
+		  jhash(notice->details, notice->details_size, 0) >> 8;
 
 	iba_keyed_register(recent, key, iba_wheel_now() + STORM_QUIET_US, notice_quiet, NULL);
 	if (iba_keyed_count(recent, key) <= STORM_PRINTS)
@@ -84,6 +140,7 @@ static FSTATUS watch_receive(void *context, IBT_DGRM_ELEMENT *report)
 	const SA_MAD *mad = (void *)GsiDgrmGetRecvMad(report);
 	struct iba_gsi_port_info port;
 	IBT_DGRM_ELEMENT *reply;
+	struct notice notice;
 	u32 count = 1;
 
 	if (mad->common.AttributeID != IB_SA_ATTR_NOTICE ||
@@ -94,7 +151,8 @@ static FSTATUS watch_receive(void *context, IBT_DGRM_ELEMENT *report)
 	/* A Report that is not acknowledged comes again, so it can wait until then. */
 	if (iba_gsi_dgrm_pool_get(replies, &count, &reply) != FSUCCESS)
 		return FCOMPLETED;
-	damp_notice((const void *)mad->Data);
+	notice = read_notice(mad->Data);
+	damp_notice(&notice);
 	if (iba_gsi_dgrm_make_reply(reply, report) != FSUCCESS ||
 	    iba_gsi_post_send(service, reply) != FSUCCESS)
 		iba_gsi_dgrm_pool_put(reply);
@@ -116,12 +174,21 @@ static FSTATUS set_subscription(bool subscribe)
 		.qpn_response_time = cpu_to_be32(1 << 8 | 18),	/* QP1; about 1 s */
 		.producer = cpu_to_be32(0xffffff),
 	};
+	const struct opa_inform_info opa_info = {
+		.lid_begin = cpu_to_be32(0xffffffff),
+		.is_generic = info.is_generic,
+		.subscribe = info.subscribe,
+		.type = info.type,
+		.trap = info.trap,
+		.qpn_response_time = info.qpn_response_time,
+		.producer = info.producer,
+	};
 	const struct iba_sa_request request = {
 		.size = sizeof(request),
 		.method = SUBN_ADM_SET,
 		.attr_id = IB_SA_ATTR_INFORM_INFO,
-		.record = &info,
-		.record_size = sizeof(info),
+		.record = omni_path ? (const void *)&opa_info : &info,
+		.record_size = omni_path ? sizeof(opa_info) : sizeof(info),
 		.attr = &brief,
 	};
 	struct iba_gsi_answer answer;
@@ -198,7 +265,7 @@ static int __init watch_register(void)
 	struct iba_gsi_class_attr attr = {
 		.size = sizeof(attr),
 		.mgmt_class = MCLASS_SUBN_ADM,
-		.class_version = IB_SUBN_ADM_CLASS_VERSION,
+		.class_version = omni_path ? STL_SA_CLASS_VERSION : IB_SUBN_ADM_CLASS_VERSION,
 		.flags = GSI_REGISTER_REPORT_PROCESSOR,
 		.sar = true,
 		.port_guid = port_guid,
@@ -238,6 +305,7 @@ static int __init watch_init(void)
 		pr_err("no such port among %u; port_guid starts with 0x, as in ibstat\n", count);
 		return -ENODEV;
 	}
+	omni_path = port.link == IBA_GSI_LINK_OMNI_PATH;
 
 	recent = iba_keyed_create(KBUILD_MODNAME, NULL);
 	if (!recent)
