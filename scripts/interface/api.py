@@ -103,7 +103,7 @@ def main(kernel_doc: str) -> None:
     unlisted = {path.stem for path in Path("include/iba").glob("*.h")} - {*HEADERS, *LEFT_OUT}
     if unlisted:
         sys.exit(f"error: {__file__} does not list these headers: {' '.join(unlisted)}")
-    defined = entries(kernel_doc, *sorted(path for top in SOURCES for path in Path(top).glob("*.c")))
+    defined = entries(kernel_doc, *sorted(path for top in SOURCES for path in Path(top).rglob("*.c")))
     index = ["| Header | Subject |", "|---|---|"]
     page = []
     for header in HEADERS:
