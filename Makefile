@@ -39,7 +39,7 @@ deb:
 	@scripts/deb.sh dist
 
 demo:
-	@IBA_VERBOSE= scripts/run.sh scripts/demo-guest.sh
+	@IBA_VERBOSE= scripts/run.sh scripts/demo$(if $(filter opa,$(FABRIC)),-opa)-guest.sh
 
 test:
 	@scripts/test.sh all

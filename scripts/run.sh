@@ -11,6 +11,7 @@
 . "$TOP/scripts/lib/boot.sh"
 
 [ -f "${1-}" ] || die "give a script to run in the guest: make run SCRIPT=<file>"
+check_fabric
 use_kernel "${KERNEL:-stock-6.12}"
 prepare_guests
 new_run

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # usage: try.sh DIR
 # Build the modules in DIR as if iba_gsi were installed, and run them in a guest
-# beside the software fabric and OpenSM. DIR itself is not written to.
+# beside the software fabric and its manager. DIR itself is not written to.
 
 # shellcheck source=scripts/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
@@ -30,11 +30,13 @@ build_consumer() {
 [ -n "${1-}" ] || die "name the directory of your module: make try DIR=<directory>"
 dir=$(realpath -m "${1/#\~/$HOME}")
 [[ -e $dir/Kbuild || -e $dir/Makefile ]] || die "there is no Kbuild or Makefile in $dir"
+check_fabric
+[[ $FABRIC = ib || ${NODES:-2} = 2 ]] || die "FABRIC=opa has two adapters, so NODES cannot be $NODES"
 use_kernel "${KERNEL:-stock-6.12}"
 prepare_guests
 new_run
 make_modules "$RUN/modules" softhca ""
 build_consumer "$dir"
 [ ! -e "$dir/try.sh" ] || cp "$dir/try.sh" "$RUN/consumer"
-echo "NODES=${NODES:-4} bash \"\$IBA_TOP/scripts/guest/try.sh\" ${RUN@Q}/consumer" >"$RUN/try.sh"
+echo "NODES=${NODES:-4} bash \"\$IBA_TOP/scripts/guest/try.sh\" ${RUN@Q}/consumer $FABRIC" >"$RUN/try.sh"
 show_script "$RUN/try.sh"

@@ -11,7 +11,7 @@ shopt -s nullglob
 # shellcheck source=scripts/guest/lib.sh
 . "$IBA_TOP/scripts/guest/lib.sh"
 
-export IBA_TOP IBA_MODULES IBA_OUT IBA_KERNEL PARAMS HOME=/root LC_ALL=C
+export IBA_TOP IBA_MODULES IBA_OUT IBA_KERNEL OPA_TOOLS PARAMS HOME=/root LC_ALL=C
 if [ -n "$FABRIC_TOOLS" ]; then
 	export PATH=$FABRIC_TOOLS/usr/sbin:$FABRIC_TOOLS/usr/bin:$PATH
 	export LD_LIBRARY_PATH=$FABRIC_TOOLS/usr/lib/x86_64-linux-gnu

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
-# usage: try.sh DIR
+# usage: try.sh DIR ib|opa
 # What "make try" runs in its guest. DIR has the names of the consumer's
 # modules, and perhaps its own try.sh.
 
@@ -8,10 +8,20 @@
 . "$IBA_TOP/scripts/system/lib.sh"
 set -e
 
-load ib_umad
-load iba_softhca nodes="$NODES"
-start_opensm 0
-echo "OpenSM runs on softhca0, of $NODES adapters."
+if [ "$2" = opa ]; then
+	# shellcheck source=scripts/guest/opafm.sh
+	. "$IBA_TOP/scripts/guest/opafm.sh"
+	kernel_has_uverbs || { echo "opa-fm needs a kernel with ib_uverbs" >&2 && exit 1; }
+	load_opa_fabric
+	trap kill_opafm EXIT
+	start_opafm All
+	echo "opa-fm runs on hfi1_0, which is cabled to hfi1_1."
+else
+	load ib_umad
+	load iba_softhca nodes="$NODES"
+	start_opensm 0
+	echo "OpenSM runs on softhca0, of $NODES adapters."
+fi
 if [ -e "$1/try.sh" ]; then
 	# shellcheck source=/dev/null
 	. "$1/try.sh"

@@ -26,6 +26,27 @@ fabric_tools() {
 	fi
 }
 
+unpack_opa_tools() {
+	say "fetching opa-fm and the Omni-Path tools (unpacked, not installed)"
+	apt_open
+	apt_unpack root opa-fm opa-basic-tools ibverbs-providers libibverbs1 libnl-3-200 \
+		libnl-route-3-200 libexpat1 libgomp1 libssl3
+	apt_close
+}
+
+# Prints the root under which opa-fm and its tools are. Only Debian 12 can fetch them.
+opa_tools() {
+	on_debian_12 || return 0
+	cached "$CACHE/opa-tools" unpack_opa_tools
+	echo "$CACHE/opa-tools/root"
+}
+
+# check_fabric: FABRIC is the kind that "make demo" and "make try" run on.
+check_fabric() {
+	[[ ${FABRIC:=ib} =~ ^(ib|opa)$ ]] || die "FABRIC is ib or opa, not '$FABRIC'"
+	[ "$FABRIC" = ib ] || on_debian_12 || die "only Debian 12 can fetch opa-fm"
+}
+
 # The initramfs loads what it takes to mount the host's root, and moves there.
 pack_initramfs() {
 	local module file n=10
@@ -52,6 +73,7 @@ pack_initramfs() {
 prepare_guests() {
 	need modprobe:kmod ip:iproute2 mount setsid:util-linux ps:procps busybox:busybox-static
 	FABRIC_TOOLS=$(fabric_tools)
+	OPA_TOOLS=$(opa_tools)
 	! kernel_has UML || return 0
 
 	need qemu-system-x86_64:qemu-system-x86
@@ -125,7 +147,7 @@ boot() (
 	mkdir -p "$IBA_OUT" "$dir/root"
 	cp "$TOP/scripts/guest/init.sh" "$dir/init"
 	declare -p IBA_MODULES IBA_JOBS IBA_TOP IBA_OUT IBA_KERNEL IBA_VERBOSE PARAMS \
-		CACHE KERNEL_DIR FABRIC_TOOLS >"$dir/settings"
+		CACHE KERNEL_DIR FABRIC_TOOLS OPA_TOOLS >"$dir/settings"
 
 	[ -p "$dir/console" ] || mkfifo "$dir/console"
 	if kernel_has UML; then

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
-# Debian packages. Tools are installed. Kernels and OpenSM are only unpacked,
-# since installing them would change how the host boots and start a subnet
-# manager on its fabric.
+# Debian packages. Tools are installed. Kernels, OpenSM and opa-fm are only
+# unpacked, since installing them would change how the host boots and start a
+# subnet manager on its fabric.
 
 on_debian_12() {
 	grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release && grep -qx 'ID=debian' /etc/os-release

@@ -11,9 +11,11 @@ PARAMETERS=/sys/module/iba_gsi/parameters
 FABRIC=$DEBUGFS/iba_softhca/fabric0
 # Long enough for a loaded machine: a test that passes never waits this long.
 PATIENCE=60
+# A device's name is this and its node's number.
+DEVICE=softhca
 
 port_dir() {
-	echo "/sys/class/infiniband/softhca$1/ports/1"
+	echo "/sys/class/infiniband/$DEVICE$1/ports/1"
 }
 
 # gid_guid FILE: the low half of a GID in sysfs.
@@ -34,7 +36,7 @@ lid() {
 }
 
 set_link() {
-	echo "$2" >"$FABRIC/softhca$1/port1/link"
+	echo "$2" >"$FABRIC/$DEVICE$1/port1/link"
 }
 
 # field FILE NAME: the value on the line "NAME value".
@@ -56,7 +58,7 @@ counter_reaches() {
 }
 
 port_is_active() {
-	grep -q " active .* softhca$1/1$" $GSI/ports
+	grep -q " active .* $DEVICE$1/1$" $GSI/ports
 }
 
 # start_opensm NODE [OPTION...]: returns when the subnet is up.
