@@ -128,6 +128,8 @@ check "the device groups equal opasaquery's" group_members_equal_opasaquery
 check "a refusal has the SA's text" refusal_has_a_text
 check "a middle segment is lost" survives_loss $SA $SA_FABRICS 2
 check "the last segment is lost" survives_loss $SA $SA_FABRICS 3
+# opa-fm's resent 26th segment, of other bytes, is just as long as the real one.
+check "the last of 26 segments is lost" survives_loss $SA $GROUP_MEMBERS 26
 check "the PA's virtual fabrics equal opasaquery's" pa_equals_opasaquery
 check "the PA's last segment is lost" survives_loss $PA $PA_FABRICS 2
 
