@@ -224,8 +224,6 @@ static void qp_work(struct work_struct *work)
 	was = port->dead ? IBA_QP_MAD : qp->state;
 	reset = qp->reset;
 	wanted = qp->wanted;
-	if (was == IBA_QP_STOPPED && qp->ib && wanted >= qp->buffers)
-		iba_count(IBA_QP_RECOVERIES);
 	iba_port_unlock(port);
 
 	if (was == IBA_QP_STOPPED)
@@ -271,6 +269,15 @@ static bool qp_idle(const struct iba_qp *qp)
 	return !qp->users && time_after(jiffies, qp->used + IBA_IDLE);
 }
 
+/* Has the worker start it afresh, with the fewest buffers. This is no recovery. */
+static void qp_start_small(struct iba_qp *qp)
+{
+	qp->wanted = IBA_QP_MIN_BUFFERS;
+	qp->reset = true;
+	qp->state = IBA_QP_STOPPED;
+	queue_work(iba_core_wq, &qp->work);
+}
+
 /*
  * The queue pair for requests in the partition of @addr: one of our own, which may
  * still be in the making, or QP1 if none can be had. NULL without memory.
@@ -299,11 +306,8 @@ struct iba_qp *iba_qp_open(struct iba_port *port, const struct iba_addr *addr)
 	}
 	WRITE_ONCE(qp->pkey, addr->pkey);
 	WRITE_ONCE(qp->pkey_index, addr->pkey_index);
-	qp->wanted = IBA_QP_MIN_BUFFERS;
 	qp->used = jiffies;
-	qp->reset = true;
-	qp->state = IBA_QP_STOPPED;
-	queue_work(iba_core_wq, &qp->work);
+	qp_start_small(qp);
 	return qp;
 }
 
@@ -337,8 +341,7 @@ void iba_qps_age(struct iba_port *port)
 		if (qp->state != IBA_QP_READY)
 			continue;
 		if (qp_idle(qp) && qp->wanted > IBA_QP_MIN_BUFFERS) {
-			qp->wanted = IBA_QP_MIN_BUFFERS;
-			iba_qp_stop(qp, true);
+			qp_start_small(qp);
 		} else if (qp->buffers < qp->wanted) {
 			/* Memory may have been short. */
 			queue_work(iba_core_wq, &qp->work);

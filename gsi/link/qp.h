@@ -189,6 +189,7 @@ static inline void iba_qp_stop(struct iba_qp *qp, bool reset)
 	qp->reset |= reset;
 	if (qp->state != IBA_QP_READY && qp->state != IBA_QP_KEYLESS)
 		return;
+	iba_count(IBA_QP_RECOVERIES);
 	qp->state = IBA_QP_STOPPED;
 	queue_work(iba_core_wq, &qp->work);
 }
