@@ -114,8 +114,7 @@ static struct iba_call *call_start(IB_HANDLE handle, const IBT_DGRM_ELEMENT *req
 	call->query.owner = &reg->owner;
 	call->query.port = port;
 	call->query.send = send;
-	call->query.send.awaited = !done && (iba_deliver_in_callback() ||
-					     iba_owner_throttled(&reg->owner));
+	call->query.send.awaited = !done;
 	call->query.finish = call_finish;
 	call->done = done;
 	call->context = context;

@@ -246,12 +246,48 @@ static void unplugging_and_deregistering_wake_it(struct kunit *test)
 	EXPECT_OUTCOME(test, deregistered, FCANCELED);
 }
 
+/* Together they are over three quarters of 16 KiB. */
+#define KEPT_SENDS	6
+
+/* Answers the first try with Sends, and a later one properly once those are all kept. */
+static enum iba_softhca_verdict throttle_first(void *context, struct iba_softhca_packet *packet)
+{
+	struct iba_rig_consumer *c = context;
+	unsigned int i;
+
+	if (atomic_read(&c->log.count) == KEPT_SENDS)
+		iba_rig_answer(packet, 0);
+	for (i = 0; i < KEPT_SENDS && !atomic_read(&c->rig->tapped); i++)
+		iba_rig_inject(c->rig, 0, IBA_RIG_FAR_LID, &c->class,
+			       &(struct iba_rig_mad){ .method = MMTHD_SEND });
+	return IBA_SOFTHCA_DROP;
+}
+
+/* The thread that waits may be the one that would put the datagrams back. */
+static void a_throttle_does_not_hold_its_retry(struct kunit *test)
+{
+	const struct iba_gsi_query_attr attr = { sizeof(attr), 100, IBA_GSI_QUERY_MAX_RETRIES };
+	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_PLAIN, .verdict = FPENDING,
+						      .flags = GSI_REGISTER_RESPONDER);
+	IBT_DGRM_ELEMENT *request = iba_rig_dgrm(c, .dlid = IBA_RIG_FAR_LID, .method = MMTHD_GET);
+	struct iba_gsi_answer answer;
+
+	iba_set_param(test, "max_recv_bytes", SZ_16K);
+	iba_rig_tap(rig, throttle_first, c);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_wait(c->service, request, &attr, &answer),
+			      FSUCCESS);
+	iba_gsi_answer_free(&answer);
+	iba_gsi_dgrm_pool_put(request);
+}
+
 static struct kunit_case query_wait_cases[] = {
 	KUNIT_CASE(the_answer_in_one_piece),
 	KUNIT_CASE(long_requests),
 	KUNIT_CASE(a_failure_leaves_the_answer_empty),
 	KUNIT_CASE(from_a_callback),
 	KUNIT_CASE(from_a_callback_with_a_backlog),
+	KUNIT_CASE(a_throttle_does_not_hold_its_retry),
 	KUNIT_CASE(deregistering_cancels_it_first),
 	KUNIT_CASE(only_a_fatal_signal_ends_it),
 	KUNIT_CASE(unplugging_and_deregistering_wake_it),
