@@ -144,6 +144,7 @@ static FSTATUS client_register(struct client *client, unsigned int slot, struct 
 		.mgmt_class = client->class.mgmt_class,
 		.class_version = client->class.version,
 		.sar = client->class.mgmt_class == IBA_RIG_VENDOR,
+		.use_qp1 = one_in(rnd, 8),
 		.context = client,
 		.send_done = client->puts_itself ? client_sent : NULL,
 		.receive = client_receive,

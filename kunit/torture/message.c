@@ -67,7 +67,9 @@ IBT_DGRM_ELEMENT *message_new(struct client *client, struct rnd_state *rnd, bool
 	struct iba_gsi_port_info port;
 	IBT_DGRM_ELEMENT *dgrm;
 
-	if (iba_gsi_query_port(address.PortGuid, &port, sizeof(port)) == FSUCCESS)
+	if (one_in(rnd, 8))
+		address.PkeyIndex = below(rnd, PKEYS);
+	else if (iba_gsi_query_port(address.PortGuid, &port, sizeof(port)) == FSUCCESS)
 		address.PkeyIndex = port.pkey_index;
 	mad.seed = one_in(rnd, 8) ? below(rnd, FAVOURITE_SEEDS) : prandom_u32_state(rnd);
 	mad.tid = (u64)client->id << 32 | mad.seed;

@@ -5,10 +5,11 @@
 #include <linux/module.h>
 #include <linux/seq_buf.h>
 
+#include "kunit/support/debugfs.h"
 #include "torture.h"
 #include "world.h"
 
-#define UPHEAVALS	4
+#define UPHEAVALS	5
 #define ACTORS		(UPHEAVALS + 8)
 #define MIN_IRQ_US	500
 /* A transfer stalls for 10 s, and a query may try it four times. */
@@ -31,6 +32,11 @@ static const char *const tally_names[NR_TALLIES] = {
 	[POOLS_ENDED] = "pools",
 	[FLAPS] = "flaps",
 	[UNPLUGS] = "unplugs",
+	[BREAKS] = "breaks",
+	[PKEY_MOVES] = "pkey_moves",
+	[TOGGLES] = "own_qp_writes",
+	[RECOVERIES] = "qp_recoveries",
+	[FALLBACKS] = "qp_fallbacks",
 };
 
 struct actor {
@@ -91,7 +97,8 @@ static int actor_main(void *arg)
 static void actors_start(struct run *run, struct rnd_state *rnd)
 {
 	static void (*const upheavals[UPHEAVALS])(struct world *, struct rnd_state *) = {
-		upheaval_devices, upheaval_links, upheaval_clients, upheaval_pools,
+		upheaval_devices, upheaval_links, upheaval_queue_pairs, upheaval_clients,
+		upheaval_pools,
 	};
 	unsigned int i;
 
@@ -155,6 +162,8 @@ static bool all_tallied(struct world *world)
 {
 	enum tally tally;
 
+	atomic_long_set(&world->tallies[RECOVERIES], iba_rig_counted(world->rig, "qp_recoveries"));
+	atomic_long_set(&world->tallies[FALLBACKS], iba_rig_counted(world->rig, "qp_fallbacks"));
 	for (tally = 0; tally < NR_TALLIES; tally++)
 		if (!atomic_long_read(&world->tallies[tally]))
 			return false;
@@ -166,7 +175,7 @@ static void run_watch(struct world *world, struct rnd_state *rnd, unsigned int s
 {
 	static const char *const files[] = {
 		"ports", "peers", "registrations", "pools", "queries", "transfers", "event_queues",
-		"wheels",
+		"wheels", "queue_pairs",
 	};
 	unsigned long end = jiffies + seconds * HZ;
 
@@ -207,10 +216,22 @@ static void run_drain(struct run *run)
 		msleep(20);
 	}
 	if (time_after_eq(jiffies, end))
-		KUNIT_FAIL(world->test, "%u callbacks never came:\n%s%s%s", callbacks_owed(world),
+		KUNIT_FAIL(world->test, "%u callbacks never came:\n%s%s%s%s%s", callbacks_owed(world),
 			   iba_rig_debugfs(world->test, "ports"),
+			   iba_rig_debugfs(world->test, "queue_pairs"),
+			   iba_rig_debugfs(world->test, "queries"),
 			   iba_rig_debugfs(world->test, "peers"),
 			   iba_rig_debugfs(world->test, "transfers"));
+}
+
+static bool knows_its_pkey(struct iba_rig *rig, unsigned int node)
+{
+	struct iba_softhca_port_config config;
+	struct iba_gsi_port_info info;
+
+	iba_softhca_get_config(iba_rig_port(rig, node), &config);
+	return iba_gsi_query_port(iba_rig_guid(rig, node), &info, sizeof(info)) == FSUCCESS &&
+	       config.pkeys[info.pkey_index] == IB_DEFAULT_PKEY_FULL;
 }
 
 /* A place in a window or a budget that was never given back would show here. */
@@ -221,12 +242,16 @@ static void expect_ports_work(struct iba_rig *rig)
 	IBT_DGRM_ELEMENT *request;
 	unsigned int node;
 
+	KUNIT_EXPECT_TRUE_MSG(rig->test, iba_test_wait(iba_queue_pairs_idle(rig->test)), "%s",
+			      iba_rig_debugfs(rig->test, "queue_pairs"));
+	iba_set_param(rig->test, "own_qp", true);
 	consumer = iba_rig_consumer(rig, IBA_RIG_VENDOR + 1, .flags = GSI_REGISTER_RESPONDER,
 				    .sar = true, .methods = { MMTHD_GET }, .elements = 8,
 				    .reply = true, .reply_rmpp = true, .reply_length = 1000);
 	for (node = 0; node < NODES; node++) {
 		iba_rig_wait_port(rig, iba_rig_port(rig, node), true);
 		iba_rig_wait_port(rig, iba_rig_port(rig, node ^ 1), true);
+		KUNIT_EXPECT_TRUE(rig->test, iba_test_wait(knows_its_pkey(rig, node)));
 		request = iba_rig_dgrm(consumer, .from = node, .dlid = (node ^ 1) + 1,
 				       .method = MMTHD_GET, .rmpp = true, .length = 1000);
 		IBA_RIG_EXPECT_STATUS(rig->test,
@@ -241,7 +266,7 @@ static void run_report(struct world *world)
 {
 	struct seq_buf line;
 	enum tally tally;
-	char text[400];
+	char text[512];
 
 	seq_buf_init(&line, text, sizeof(text));
 	for (tally = 0; tally < NR_TALLIES; tally++)
@@ -253,7 +278,7 @@ static void run_report(struct world *world)
 }
 
 void iba_torture(struct kunit *test, u64 seed, unsigned int seconds,
-		 enum iba_torture_ending ending, void (*calm)(void))
+		 enum iba_torture_ending ending, void (*set_failing)(bool failing))
 {
 	static const struct iba_softhca_node_config nodes[NODES] = {
 		[NODES / 2 ... NODES - 1] = { .link = IBA_SOFTHCA_OPA },
@@ -267,7 +292,11 @@ void iba_torture(struct kunit *test, u64 seed, unsigned int seconds,
 	prandom_seed_state(&rnd, seed);
 	world = &run->world;
 	world->test = test;
+	world->calls_fail = set_failing;
 	world->rig = iba_rig_create(test, NODES, nodes);
+	upheaval_prepare(world);
+	/* This has it restored when the test ends. */
+	iba_set_param(test, "own_qp", true);
 	/* So that deadlines and limits are met all the time. */
 	iba_set_param(test, "response_timeout_ms", 300);
 	if (one_in(&rnd, 2)) {
@@ -275,6 +304,8 @@ void iba_torture(struct kunit *test, u64 seed, unsigned int seconds,
 		iba_set_param(test, "max_recv_bytes", SZ_128K);
 	}
 
+	if (set_failing)
+		set_failing(true);
 	KUNIT_ASSERT_EQ(test, kunit_add_action(test, run_end, run), 0);
 	for (slot = 0; slot < CLIENTS; slot++)
 		client_create(world, slot, &rnd);
@@ -285,8 +316,8 @@ void iba_torture(struct kunit *test, u64 seed, unsigned int seconds,
 	kunit_release_action(test, run_end, run);
 
 	run_report(world);
-	if (calm)
-		calm();
+	if (set_failing)
+		set_failing(false);
 	expect_ports_work(world->rig);
 }
 EXPORT_SYMBOL_GPL(iba_torture);

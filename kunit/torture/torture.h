@@ -19,9 +19,10 @@ enum iba_torture_ending {
 
 /*
  * Runs for @seconds, and on until every kind of operation has succeeded. Then
- * it calls @calm, if there is one, and checks that the ports still work.
+ * it checks that the ports still work. @set_failing, if there is one, is to make
+ * calls of iba_gsi fail: it is turned on for the run, and off for that check.
  */
 void iba_torture(struct kunit *test, u64 seed, unsigned int seconds,
-		 enum iba_torture_ending ending, void (*calm)(void));
+		 enum iba_torture_ending ending, void (*set_failing)(bool failing));
 
 #endif /* IBA_KUNIT_TORTURE_H */

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * What changes under the traffic. Each of the four kinds has one thread.
+ * What changes under the traffic. Each of the five kinds has one thread.
  */
 #include "world.h"
+
+/* Partitions that come and go: a port has one of the two. */
+#define PASSING_PKEY	0x8010
 
 static void pause_up_to(struct rnd_state *rnd, u32 ms)
 {
@@ -23,14 +26,43 @@ static void change_weather(struct world *world, struct rnd_state *rnd)
 	require(world, !iba_softhca_set_faults(world->rig->fabric, &faults));
 }
 
+/* Fills the empty places of the first P_Keys, alike on the ports of one type. */
+void upheaval_prepare(struct world *world)
+{
+	struct iba_softhca_port_config config;
+	unsigned int node, index;
+
+	for (node = 0; node < NODES; node++) {
+		iba_softhca_get_config(iba_rig_port(world->rig, node), &config);
+		for (index = 0; index < PKEYS - 1; index++)
+			if (!config.pkeys[index])
+				iba_set_pkey(world->rig, node, index, 0x8000 + index);
+		iba_set_pkey(world->rig, node, PKEYS - 1, PASSING_PKEY);
+	}
+}
+
+/* Returns whether iba_gsi has taken the port on. */
+static bool replug(struct world *world, unsigned int node, struct rnd_state *rnd)
+{
+	bool refuses = atomic_long_read(&world->tallies[UNPLUGS]) % 2 == 0;
+	struct iba_gsi_port_info info;
+
+	require(world, !iba_softhca_unplug(world->rig->fabric, node));
+	pause_up_to(rnd, 20);
+	/* Every other time it comes back as an adapter that refuses some queue pairs. */
+	iba_softhca_fail(iba_rig_port(world->rig, node), IBA_SOFTHCA_CREATE_QP, 0,
+			 refuses ? 1 + below(rnd, PKEYS) : 0);
+	require(world, !iba_softhca_plug(world->rig->fabric, node));
+	return iba_gsi_query_port(iba_rig_guid(world->rig, node), &info, sizeof(info)) == FSUCCESS;
+}
+
 void upheaval_devices(struct world *world, struct rnd_state *rnd)
 {
 	unsigned int node = below(rnd, NODES);
 
 	pause_up_to(rnd, 1500);
-	require(world, !iba_softhca_unplug(world->rig->fabric, node));
-	pause_up_to(rnd, 20);
-	require(world, !iba_softhca_plug(world->rig->fabric, node));
+	while (!replug(world, node, rnd) && require(world, world->calls_fail))
+		;
 	tally(world, UNPLUGS);
 }
 
@@ -60,6 +92,47 @@ void upheaval_links(struct world *world, struct rnd_state *rnd)
 		break;
 	default:
 		change_weather(world, rnd);
+	}
+	pause_up_to(rnd, 200);
+}
+
+static void move_pkeys(struct world *world, struct iba_softhca_port *port, struct rnd_state *rnd)
+{
+	unsigned int a = below(rnd, PKEYS), b = (a + 1 + below(rnd, PKEYS - 1)) % PKEYS;
+	struct iba_softhca_port_config config;
+
+	iba_softhca_get_config(port, &config);
+	swap(config.pkeys[a], config.pkeys[b]);
+	if ((config.pkeys[a] & ~1) == PASSING_PKEY)
+		config.pkeys[a] ^= 1;
+	require(world, !iba_softhca_set_config(port, &config));
+	tally(world, PKEY_MOVES);
+}
+
+void upheaval_queue_pairs(struct world *world, struct rnd_state *rnd)
+{
+	struct iba_softhca_port *port = iba_rig_port(world->rig, below(rnd, NODES));
+
+	switch (below(rnd, 5)) {
+	case 0 ... 1:
+		/* Now and then again, while it is being mended. */
+		do {
+			if (!iba_softhca_break_qp(port, 0))
+				tally(world, BREAKS);
+			pause_up_to(rnd, 2);
+		} while (one_in(rnd, 2));
+		break;
+	case 2:
+		iba_softhca_fail(port, one_in(rnd, 2) ? IBA_SOFTHCA_POST_SEND :
+				 IBA_SOFTHCA_SEND_COMPLETION, below(rnd, 8), 1 + below(rnd, 8));
+		break;
+	case 3:
+		move_pkeys(world, port, rnd);
+		break;
+	default:
+		require(world, !iba_rig_write_sysfs("module/iba_gsi/parameters", "own_qp",
+						    one_in(rnd, 3) ? "0" : "1"));
+		tally(world, TOGGLES);
 	}
 	pause_up_to(rnd, 200);
 }

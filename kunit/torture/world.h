@@ -19,6 +19,8 @@
 #define OLD_POOLS	24
 #define QUERIES		16
 #define HELD		32
+/* The first entries of each port's P_Key table. They trade places, but none is ever empty. */
+#define PKEYS		4
 #define MAX_DATA	SZ_16K
 #define OWN_EVENT	0x100
 
@@ -39,6 +41,11 @@ enum tally {
 	POOLS_ENDED,
 	FLAPS,
 	UNPLUGS,
+	BREAKS,
+	PKEY_MOVES,
+	TOGGLES,
+	RECOVERIES,
+	FALLBACKS,
 	NR_TALLIES
 };
 
@@ -96,6 +103,7 @@ struct client {
 struct world {
 	struct kunit *test;
 	struct iba_rig *rig;
+	bool calls_fail;
 	struct client __rcu *clients[CLIENTS];
 	IB_HANDLE pools[POOLS];
 	IB_HANDLE old_pools[OLD_POOLS];
@@ -167,8 +175,10 @@ bool traffic_read_event(struct client *client, unsigned int timeout_ms);
 void traffic_step(struct world *world, struct rnd_state *rnd);
 
 /* upheaval.c. These sleep. */
+void upheaval_prepare(struct world *world);
 void upheaval_devices(struct world *world, struct rnd_state *rnd);
 void upheaval_links(struct world *world, struct rnd_state *rnd);
+void upheaval_queue_pairs(struct world *world, struct rnd_state *rnd);
 void upheaval_clients(struct world *world, struct rnd_state *rnd);
 void upheaval_pools(struct world *world, struct rnd_state *rnd);
 void upheaval_calm(struct world *world);
