@@ -204,6 +204,107 @@ static void a_segmented_query(struct kunit *test)
 	sweep_ends(ends_create(test, true), try_query_wait);
 }
 
+static void sweep_on_qp1(struct kunit *test, bool sar, sweep_fn *attempt)
+{
+	iba_set_param(test, "own_qp", false);
+	sweep_ends(ends_create(test, sar), attempt);
+}
+
+static void a_list_of_plain_requests_from_qp1(struct kunit *test)
+{
+	sweep_on_qp1(test, false, try_post);
+}
+
+static void a_segmented_query_from_qp1(struct kunit *test)
+{
+	sweep_on_qp1(test, true, try_query_wait);
+}
+
+/* A port that has just arrived has no queue pair of its own. */
+static void ends_replug(void *context)
+{
+	struct ends *ends = context;
+	struct iba_rig *rig = ends->rig;
+
+	KUNIT_ASSERT_EQ(rig->test, iba_softhca_unplug(rig->fabric, 0), 0);
+	KUNIT_EXPECT_EQ(rig->test, iba_wire_counters(rig).queue_pairs, 0);
+	KUNIT_ASSERT_EQ(rig->test, iba_softhca_plug(rig->fabric, 0), 0);
+	ends_renew(ends);
+}
+
+/* The window of its response makes the queue pair grow. QP1 stands in if there is none. */
+static void the_first_query_of_a_port(struct kunit *test)
+{
+	struct ends *ends = ends_create(test, true);
+
+	sweep(test, ends_replug, try_query_wait, ends);
+	KUNIT_EXPECT_GT(test, iba_rig_counted(ends->rig, "qp_fallbacks"), 0);
+}
+
+static bool try_after_a_break(struct kunit *test, void *context)
+{
+	struct ends *ends = context;
+
+	iba_softhca_break_qp(iba_rig_port(ends->rig, 0), 0);
+	return try_query_wait(test, ends);
+}
+
+static bool try_with_a_send_error(struct kunit *test, void *context)
+{
+	struct ends *ends = context;
+
+	iba_softhca_fail(iba_rig_port(ends->rig, 0), IBA_SOFTHCA_SEND_COMPLETION, 0, 1);
+	return try_query_wait(test, ends);
+}
+
+static bool knows_pkey_index(struct ends *ends, u16 index)
+{
+	struct iba_gsi_port_info info;
+
+	return iba_gsi_query_port(iba_rig_guid(ends->rig, 0), &info, sizeof(info)) == FSUCCESS &&
+	       info.pkey_index == index;
+}
+
+/* A key that cannot be looked up is taken to be gone, until the table changes again. */
+static bool try_after_a_pkey_move(struct kunit *test, void *context)
+{
+	struct iba_softhca_port_config config;
+	struct ends *ends = context;
+	struct iba_softhca_port *port = iba_rig_port(ends->rig, 0);
+
+	iba_softhca_get_config(port, &config);
+	swap(config.pkeys[0], config.pkeys[1]);
+	KUNIT_ASSERT_EQ(test, iba_softhca_set_config(port, &config), 0);
+	return sweep_wait(knows_pkey_index(ends, !config.pkeys[0])) && try_post(test, ends);
+}
+
+/* When one cure fails there is another, so QP1 never has to stand in. */
+static void sweep_mending(struct kunit *test, sweep_fn *attempt)
+{
+	struct ends *ends = ends_create(test, false);
+
+	ends_renew(ends);
+	KUNIT_ASSERT_TRUE(test, try_query_wait(test, ends));
+	sweep_ends(ends, attempt);
+	KUNIT_EXPECT_GT(test, iba_rig_counted(ends->rig, "qp_recoveries"), 0);
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(ends->rig, "qp_fallbacks"), 0);
+}
+
+static void a_queue_pair_that_has_broken(struct kunit *test)
+{
+	sweep_mending(test, try_after_a_break);
+}
+
+static void a_queue_pair_with_a_send_error(struct kunit *test)
+{
+	sweep_mending(test, try_with_a_send_error);
+}
+
+static void a_queue_pair_whose_pkey_has_moved(struct kunit *test)
+{
+	sweep_mending(test, try_after_a_pkey_move);
+}
+
 static void a_query_that_is_refused(struct kunit *test)
 {
 	struct ends *ends = ends_create(test, false);
@@ -329,17 +430,21 @@ static void a_receive_pool_that_cannot_grow(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, iba_test_wait(traps_taken(processors) == taken + 2));
 }
 
-/* Not those that would keep a port away, or make a good address look bad. */
+/* Not those that would misdescribe a port, or make a good address look bad. */
 static bool now_and_then(const char *site)
 {
-	return !glob_match("port*", site) && !glob_match("addr.c:*", site) &&
+	return !glob_match("port*", site) && !glob_match("address.c:*", site) &&
 	       !glob_match("debugfs.c:*", site) && !reciprocal_scale(get_random_u32(), 64);
+}
+
+static void set_failing(bool failing)
+{
+	iba_fault_set_rule(failing ? now_and_then : NULL);
 }
 
 static void many_at_once_under_torture(struct kunit *test)
 {
-	iba_fault_set_rule(now_and_then);
-	iba_torture(test, get_random_u64(), TORTURE_SECONDS, IBA_TORTURE_CUT, lift_rule);
+	iba_torture(test, get_random_u64(), TORTURE_SECONDS, IBA_TORTURE_CUT, set_failing);
 }
 
 static void traffic_exit(struct kunit *test)
@@ -352,6 +457,12 @@ static struct kunit_case traffic_cases[] = {
 	KUNIT_CASE_SLOW(a_list_of_segmented_requests),
 	KUNIT_CASE_SLOW(a_plain_query),
 	KUNIT_CASE_SLOW(a_segmented_query),
+	KUNIT_CASE_SLOW(a_list_of_plain_requests_from_qp1),
+	KUNIT_CASE_SLOW(a_segmented_query_from_qp1),
+	KUNIT_CASE_SLOW(the_first_query_of_a_port),
+	KUNIT_CASE_SLOW(a_queue_pair_that_has_broken),
+	KUNIT_CASE_SLOW(a_queue_pair_with_a_send_error),
+	KUNIT_CASE_SLOW(a_queue_pair_whose_pkey_has_moved),
 	KUNIT_CASE_SLOW(a_query_that_is_refused),
 	KUNIT_CASE_SLOW(a_query_that_is_redirected),
 	KUNIT_CASE_SLOW(a_query_on_roce),

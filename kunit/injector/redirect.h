@@ -59,12 +59,19 @@
 #define xa_alloc_cyclic(...)	    IBA_OR_ERR(-ENOMEM, xa_alloc_cyclic, __VA_ARGS__)
 #define __xa_alloc_cyclic(...)	    IBA_OR_ERR(-ENOMEM, __xa_alloc_cyclic, __VA_ARGS__)
 
+#define ib_alloc_cq_any(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), ib_alloc_cq_any, __VA_ARGS__)
+#define ib_create_qp(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), ib_create_qp, __VA_ARGS__)
 #define ib_create_send_mad(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), ib_create_send_mad, __VA_ARGS__)
+#define ib_dma_map_single(...)	    IBA_OR_ERR(DMA_MAPPING_ERROR, ib_dma_map_single, __VA_ARGS__)
 #define ib_find_cached_pkey(...)    IBA_OR_ERR(-ENOENT, ib_find_cached_pkey, __VA_ARGS__)
 #define ib_get_cached_pkey(...)	    IBA_OR_ERR(-EINVAL, ib_get_cached_pkey, __VA_ARGS__)
 #define ib_get_cached_port_state(...) IBA_OR_ERR(-EINVAL, ib_get_cached_port_state, __VA_ARGS__)
+#define ib_modify_qp(...)	    IBA_OR_ERR(-EIO, ib_modify_qp, __VA_ARGS__)
+#define ib_post_recv(...)	    IBA_OR_ERR(-ENOMEM, ib_post_recv, __VA_ARGS__)
+#define ib_post_send(...)	    IBA_OR_ERR(-ENOMEM, ib_post_send, __VA_ARGS__)
 #define ib_post_send_mad(...)	    IBA_OR_ERR(-ENOMEM, ib_post_send_mad, __VA_ARGS__)
 #define ib_query_port(...)	    IBA_OR_ERR(-EIO, ib_query_port, __VA_ARGS__)
+#define ib_query_qp(...)	    IBA_OR_ERR(-EIO, ib_query_qp, __VA_ARGS__)
 #define ib_register_client(...)	    IBA_OR_ERR(-ENOMEM, ib_register_client, __VA_ARGS__)
 #define ib_register_mad_agent(...)  IBA_OR_ERR(ERR_PTR(-ENOMEM), ib_register_mad_agent, __VA_ARGS__)
 #define rdma_create_ah(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), rdma_create_ah, __VA_ARGS__)
@@ -73,5 +80,9 @@
 #define rdma_get_gid_attr(...)	    IBA_OR_ERR(ERR_PTR(-ENODATA), rdma_get_gid_attr, __VA_ARGS__)
 #define rdma_query_gid(...)	    IBA_OR_ERR(-ENOENT, rdma_query_gid, __VA_ARGS__)
 #define rdma_read_gid_l2_fields(...) IBA_OR_ERR(-ENODEV, rdma_read_gid_l2_fields, __VA_ARGS__)
+
+/* For a device that needs no mapping, the real one finds fault with no address. */
+#define ib_dma_mapping_error(device, dma) \
+	((dma) == DMA_MAPPING_ERROR || ib_dma_mapping_error(device, dma))
 
 #endif /* IBA_KUNIT_REDIRECT_H */

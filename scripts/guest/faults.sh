@@ -7,19 +7,21 @@ MODULE=$IBA_MODULES/iba_gsi.ko
 INJECTOR=/sys/module/iba_test_injector/parameters
 
 # Imports that are named like something that can fail.
-SUSPECTS='alloc|dup|asprintf|create|insert|reserve|_open|^_*(ib|rdma|xa|ida|idr|rht|rhashtable)_'
+SUSPECTS='alloc|dup|asprintf|create|insert|reserve|_open|^_*(dma|ib|rdma|xa|ida|idr|rht|rhashtable)_'
 # Those that only read, or only release. xa_store() fills a slot that is reserved.
-CANNOT_FAIL='ib_(free_.*|unregister_.*|register_event_handler|modify_mad|response_mad)
+CANNOT_FAIL='ib_(free_.*|destroy_qp_user|unregister_.*|register_event_handler|modify_mad|response_mad)
 ib_(get_mad_data_offset|is_mad_class_rmpp|port_immutable_read|rate_to_mbps)
 ib_get_(gids_from_rdma_hdr|rdma_header_version)
+_*dma_(unmap|sync)_.*
 rdma_(destroy_ah_user|is_zero_gid|put_gid_attr)
-_*xa_(destroy|erase|find|load|store)
+_*xa_(destroy|erase|find|find_after|load|store)
 rhashtable_free_and_destroy
 _*rht_bucket_nested
 rb_insert_color
 trace_event_buffer_reserve'
-# The injector's allocators, and the parts of the inline rhashtable_insert_fast().
-BEHIND_A_SITE='iba_real_.*|rhashtable_insert_slow|rht_bucket_nested_insert'
+# The injector's allocators, and what the inline functions with a site call.
+BEHIND_A_SITE='iba_real_.*|rhashtable_insert_slow|rht_bucket_nested_insert
+__ib_alloc_cq_any|ib_create_qp_kernel|dma_map_page_attrs'
 
 listed_sites() {
 	readelf -p .iba_fault_sites "$MODULE" | awk '/^ *\[/ { print $NF }' | sort
