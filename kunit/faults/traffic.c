@@ -388,6 +388,47 @@ static void an_asynchronous_query(struct kunit *test)
 	sweep_ends(ends_create(test, false), try_query_start);
 }
 
+static enum iba_softhca_verdict play_the_sa(void *unused, struct iba_softhca_packet *packet)
+{
+	iba_rig_answer(packet, 0);
+	return IBA_SOFTHCA_DROP;
+}
+
+static FSTATUS note_outcome(void *context, FSTATUS status, IBT_DGRM_ELEMENT *response)
+{
+	note_end(context, status);
+	return FCOMPLETED;
+}
+
+/* Its tries are seconds apart, so one that has lost a packet is cancelled. */
+static bool try_default_query(struct kunit *test, void *context)
+{
+	struct ends *ends = context;
+	IBT_DGRM_ELEMENT *request = ends_request(ends);
+	IB_HANDLE service = ends->client->service;
+	bool started;
+	u32 id;
+
+	started = accepted(test, iba_gsi_query_start(service, request, NULL, note_outcome, ends,
+						     &id));
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_dgrm_pool_put(request), FSUCCESS);
+	if (started && !sweep_wait(atomic_read(&ends->ended)))
+		iba_gsi_query_cancel(service, id);
+	IBA_RIG_EXPECT_COUNT(test, &ends->ended, started);
+	return started && ends->outcome != FCANCELED && sweep_ok(test, ends->outcome);
+}
+
+/* It sends a Get for the SA's ClassPortInfo ahead of itself. */
+static void the_first_default_query_to_the_sa(struct kunit *test)
+{
+	struct ends *ends = ends_create(test, false);
+
+	ends->client = iba_rig_consumer(ends->rig, MCLASS_SUBN_ADM, IB_SUBN_ADM_CLASS_VERSION);
+	ends->mad.dlid = 1;
+	iba_rig_tap(ends->rig, play_the_sa, NULL);
+	sweep(test, ends_replug, try_default_query, ends);
+}
+
 static bool no_pool_grows(const char *site)
 {
 	return glob_match("element.c:*", site);
@@ -467,6 +508,7 @@ static struct kunit_case traffic_cases[] = {
 	KUNIT_CASE_SLOW(a_query_that_is_redirected),
 	KUNIT_CASE_SLOW(a_query_on_roce),
 	KUNIT_CASE_SLOW(an_asynchronous_query),
+	KUNIT_CASE_SLOW(the_first_default_query_to_the_sa),
 	KUNIT_CASE(a_receive_pool_that_cannot_grow),
 	KUNIT_CASE_SLOW(many_at_once_under_torture),
 	{}
