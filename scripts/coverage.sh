@@ -12,15 +12,16 @@
 
 # annotate DIR: fill it with the sources, each line headed by its count.
 annotate() {
-	local data counts=$RUN/$KERNEL_NAME/kunit/out/sys/kernel/debug/gcov$STAGE
+	local all data counts=$RUN/$KERNEL_NAME/kunit/out/sys/kernel/debug/gcov$STAGE
 
 	[ -d "$counts" ] || die "the guest left no counts; its console is in $RUN"
-	for data in "$counts"/*/*.gcda; do
+	mapfile -t all < <(find "$counts" -mindepth 2 -name '*.gcda')
+	for data in "${all[@]}"; do
 		data=${data#"$counts"/}
 		cp "$STAGE/${data%.gcda}.gcno" "$counts/${data%/*}"
 	done
 	mkdir "$1"
-	(cd "$1" && logged ../gcov.log gcov --preserve-paths --source-prefix "$STAGE" "$counts"/*/*.gcda)
+	(cd "$1" && logged ../gcov.log gcov --preserve-paths --source-prefix "$STAGE" "${all[@]}")
 	find "$1" -type f -regextype egrep ! -regex '.*/(gsi|pool|wheel|fifo)#[^/]*' -delete
 }
 
