@@ -10,6 +10,7 @@
  * A packet goes to QP1 or to the node's own queue pair. No ib_mad stands before
  * that one, so it also gets packets that are no MAD at all.
  */
+#include <linux/jhash.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
 #include <rdma/ib_cache.h>
@@ -27,6 +28,8 @@
 /* The attribute of each STOP and ABORT. Any reply would repeat it. */
 #define UNANSWERABLE	0xdead
 #define GID_LID		0x200
+/* More first segments than are sent in the life of any one conversation. */
+#define OPENINGS	4096
 
 static const struct iba_rig_consumer_config consumers[] = {
 	{ MCLASS_SUBN_ADM, IB_SUBN_ADM_CLASS_VERSION, .sar = true },
@@ -95,6 +98,7 @@ struct heard {
  * @theirs_total: the segments of that, or 0 if it is plain
  * @last_payload: of the last of them
  * @announced: the PayloadLength in the first of them, unless it is the last too
+ * @stride: their AttributeOffset, should they be an SA table
  * @next: the one to send
  * @turns: left before it is dropped
  * @odds: one of this many packets is spoilt; 0 for none
@@ -115,10 +119,18 @@ struct talk {
 	u32 theirs_total;
 	u32 last_payload;
 	u32 announced;
+	u16 stride;
 	u32 next;
 	u32 turns;
 	u32 odds;
 	struct heard heard;
+};
+
+/* A first segment that the peers have sent. */
+struct opening {
+	__be64 tid;
+	u32 digest;
+	__be16 attr_id;
 };
 
 struct fuzzer {
@@ -130,6 +142,8 @@ struct fuzzer {
 	union ib_gid gid;
 	spinlock_t lock; /* see struct talk */
 	struct talk talks[TALKS];
+	struct opening openings[OPENINGS];
+	u32 nr_openings;
 	u32 serial;
 	u32 packets;
 	u32 to_own_qp;
@@ -276,6 +290,7 @@ static void talk_begin(struct fuzzer *f, struct talk *talk)
 	talk->opa = f->setting->opa && below(f, 3);
 	talk->odds = iba_fuzz_pick(&f->fuzz, 0, 20, 6, 3);
 	talk->next = 1;
+	talk->stride = iba_fuzz_wild(&f->fuzz, 4);
 	talk->theirs_total = pick_total(f, talk, MAX_SEGMENTS);
 	talk->last_payload = header + below(f, mad_size(talk) - RMPP_GS_HDRSIZE - header + 1);
 	if (talk->theirs_total && below(f, 2))
@@ -314,6 +329,16 @@ static void set_source(struct fuzzer *f, u32 peer)
 	wire->grh.sgid.global.interface_id = cpu_to_be64((u8)peer);
 }
 
+/* A repeated segment has the same bytes, or it would be taken for another message. */
+static void packet_fill(struct fuzzer *f, const struct talk *talk, u32 segment)
+{
+	struct stranger_packet *packet = &f->stranger.packet;
+
+	memset(packet->mad.data, 1 + (talk->serial + segment) % U8_MAX,
+	       sizeof(packet->bytes) - IB_MGMT_VENDOR_HDR);
+	*(__be16 *)&packet->bytes[44] = cpu_to_be16(talk->stride);
+}
+
 static void packet_begin(struct fuzzer *f, const struct talk *talk, u8 method, u64 tid)
 {
 	struct stranger_packet *packet = &f->stranger.packet;
@@ -324,10 +349,7 @@ static void packet_begin(struct fuzzer *f, const struct talk *talk, u8 method, u
 	packet->wire.len = mad_size(talk);
 	packet->mad.mad_hdr.base_version = talk->opa ? STL_BASE_VERSION : IB_BASE_VERSION;
 	packet->mad.mad_hdr.attr_mod = cpu_to_be32(talk->serial * 2);
-	memset(packet->mad.data, 1 + f->packets % U8_MAX,
-	       sizeof(packet->bytes) - IB_MGMT_VENDOR_HDR);
-	/* The AttributeOffset of an SA table. */
-	*(__be16 *)&packet->bytes[44] = cpu_to_be16(iba_fuzz_wild(&f->fuzz, 4));
+	packet_fill(f, talk, 0);
 }
 
 static void packet_redirect(struct fuzzer *f, const struct talk *talk)
@@ -453,6 +475,39 @@ static bool packet_is_mad(const struct fuzzer *f)
 	       packet->wire.len >= (f->setting->opa ? sizeof(MAD_COMMON) : IB_MAD_BLOCK_SIZE);
 }
 
+static bool packet_opens(const struct stranger_packet *packet)
+{
+	return stranger_type(&packet->wire) == RMPP_TYPE_DATA &&
+	       packet->mad.rmpp_hdr.seg_num == cpu_to_be32(1);
+}
+
+static struct opening opening_of(const struct stranger_packet *packet)
+{
+	const u32 from = offsetof(struct ib_vendor_mad, rmpp_hdr.paylen_newwin);
+
+	return (struct opening){
+		.tid = packet->mad.mad_hdr.tid,
+		.digest = jhash(packet->bytes + from, max(packet->wire.len, from) - from,
+				packet->mad.mad_hdr.base_version),
+		.attr_id = packet->mad.mad_hdr.attr_id,
+	};
+}
+
+/* Whether the packet is a segment that cannot belong to some message begun under its TID. */
+static bool packet_clashes(const struct fuzzer *f)
+{
+	const struct stranger_packet *packet = &f->stranger.packet;
+	const struct opening its = opening_of(packet), *other;
+
+	if (stranger_type(&packet->wire) != RMPP_TYPE_DATA || header_is_bad(&packet->mad.rmpp_hdr))
+		return false;
+	for (other = f->openings; other < f->openings + min(f->nr_openings, OPENINGS); other++)
+		if (other->tid == its.tid && (other->attr_id != its.attr_id ||
+					      (packet_opens(packet) && other->digest != its.digest)))
+			return true;
+	return false;
+}
+
 /* It must be counted, and get no further. */
 static void packet_send_no_mad(struct fuzzer *f)
 {
@@ -497,11 +552,14 @@ static void packet_send(struct fuzzer *f, const struct talk *talk, u32 odds)
 		packet_send_no_mad(f);
 		return;
 	}
+	if (packet_opens(packet))
+		f->openings[f->nr_openings++ % OPENINGS] = opening_of(packet);
 	replies = stranger_send(&f->stranger);
 	if (replies > !final || atomic_read(&f->forbidden))
 		blame(f, "too many replies");
 	else if (replies && reply->rmpp_type == RMPP_TYPE_ABORT &&
-		 !abort_is_fair(rmpp, reply->rmpp_status))
+		 !abort_is_fair(rmpp, reply->rmpp_status) &&
+		 !(reply->rmpp_status == RMPP_STATUS_UNSPECIFIED && packet_clashes(f)))
 		blame(f, "the wrong ABORT");
 	else if (heeded && !final && (rmpp->rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE) &&
 		 header_is_bad(rmpp) && !(replies && reply->rmpp_type == RMPP_TYPE_ABORT))
@@ -530,6 +588,7 @@ static bool talk_send(struct fuzzer *f, struct talk *talk, const struct heard *h
 		/* Now and then a segment overtakes a few, or is lost. */
 		segment = below(f, 8) ? talk->next++ : min(talk->next + below(f, 4), total);
 		talk->next += iba_fuzz_one_in(&f->fuzz, 30);
+		packet_fill(f, talk, segment);
 		stranger_segment(&f->stranger, segment, segment == total ? talk->last_payload : 0);
 		if (segment == 1 && total > 1)
 			f->stranger.packet.mad.rmpp_hdr.paylen_newwin =
