@@ -11,6 +11,7 @@
  * that one, so it also gets packets that are no MAD at all.
  */
 #include <linux/jhash.h>
+#include <linux/kfifo.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
 #include <rdma/ib_cache.h>
@@ -133,6 +134,13 @@ struct opening {
 	__be16 attr_id;
 };
 
+/* A request that left only after its conversation had been dropped. */
+struct straggler {
+	struct ib_mad_hdr hdr;
+	u32 peer;
+	bool own_qp;
+};
+
 struct fuzzer {
 	struct iba_fuzz fuzz;
 	struct stranger stranger;
@@ -142,6 +150,7 @@ struct fuzzer {
 	union ib_gid gid;
 	spinlock_t lock; /* see struct talk */
 	struct talk talks[TALKS];
+	DECLARE_KFIFO(stragglers, struct straggler, 64);
 	struct opening openings[OPENINGS];
 	u32 nr_openings;
 	u32 serial;
@@ -185,6 +194,12 @@ static void watch(struct stranger *stranger, const struct iba_softhca_packet *wi
 {
 	struct fuzzer *f = container_of(stranger, struct fuzzer, stranger);
 	const struct ib_mad_hdr *hdr = wire->data;
+	const struct straggler straggler = {
+		.hdr = *hdr,
+		.peer = wire->has_grh ? PEER_BY_GID | wire->grh.dgid.raw[15] : wire->dlid,
+		.own_qp = wire->src_qp != 1,
+	};
+	bool known = false;
 	struct talk *talk;
 
 	/* ib_mad refuses a request that nobody owns with its own bytes, or just its header. */
@@ -192,9 +207,15 @@ static void watch(struct stranger *stranger, const struct iba_softhca_packet *wi
 	    !(hdr->status && (stranger_type(wire) || wire->len < RMPP_GS_HDRSIZE)))
 		atomic_inc(&f->forbidden);
 	spin_lock(&f->lock);
-	for (talk = f->talks; talk < f->talks + TALKS; talk++)
-		if (talk->serial == be32_to_cpu(hdr->attr_mod) / 2)
+	for (talk = f->talks; talk < f->talks + TALKS; talk++) {
+		if (talk->serial == be32_to_cpu(hdr->attr_mod) / 2) {
 			hear(&talk->heard, wire);
+			known = true;
+		}
+	}
+	if (!known && !ib_response_mad(hdr) && hdr->method != MMTHD_SEND &&
+	    stranger_type(wire) <= RMPP_TYPE_DATA)
+		kfifo_put(&f->stragglers, straggler);
 	spin_unlock(&f->lock);
 }
 
@@ -275,11 +296,16 @@ static u32 pick_total(struct fuzzer *f, const struct talk *talk, u32 most)
 	return min(most, iba_fuzz_pick(&f->fuzz, 0, 0, 1, 2, 3, 1 + below(f, 8), 1 + below(f, 8)));
 }
 
+static u8 response_to(u8 request)
+{
+	return request == MMTHD_SET ? MMTHD_GET_RESP : request | IB_MGMT_METHOD_RESP;
+}
+
 static void talk_begin(struct fuzzer *f, struct talk *talk)
 {
 	struct iba_rig_consumer *consumer = f->consumers[below(f, ARRAY_SIZE(consumers))];
 	u8 request = iba_fuzz_pick(&f->fuzz, MMTHD_GET, MMTHD_SET, SUBN_ADM_GETTABLE, MMTHD_REPORT);
-	u8 response = request == MMTHD_SET ? MMTHD_GET_RESP : request | IB_MGMT_METHOD_RESP;
+	u8 response = response_to(request);
 	u32 header = consumer->class.data_offset - RMPP_GS_HDRSIZE, kind = below(f, 8);
 
 	spin_lock_irq(&f->lock);
@@ -643,6 +669,27 @@ static void talk_turn(struct fuzzer *f, struct talk *talk)
 		talk_end(f, talk, &heard);
 }
 
+/* Otherwise the peers would fall silent, and hardly any later request would leave. */
+static void answer_stragglers(struct fuzzer *f)
+{
+	struct straggler it;
+	unsigned int i;
+
+	while (kfifo_out_spinlocked(&f->stragglers, &it, 1, &f->lock)) {
+		struct talk talk = {
+			.peer = it.peer,
+			.opa = it.hdr.base_version == STL_BASE_VERSION,
+			.own_qp = it.own_qp,
+		};
+
+		for (i = 0; i < ARRAY_SIZE(consumers); i++)
+			if (consumers[i].mgmt_class == it.hdr.mgmt_class)
+				talk.consumer = f->consumers[i];
+		packet_begin(f, &talk, response_to(it.hdr.method), be64_to_cpu(it.hdr.tid));
+		packet_send(f, &talk, 0);
+	}
+}
+
 static void fuzzer_set_up(struct fuzzer *f, struct kunit *test)
 {
 	const struct iba_softhca_node_config node = {
@@ -673,6 +720,7 @@ static void fuzzer_set_up(struct fuzzer *f, struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, rdma_query_gid(iba_softhca_device(rig->fabric, 0), 1, 0, &f->gid), 0);
 	spin_lock_init(&f->lock);
+	INIT_KFIFO(f->stragglers);
 	stranger_init(&f->stranger, rig);
 	iba_set_param(test, "own_qp", !f->setting->from_qp1);
 	f->stranger.watch = watch;
@@ -719,15 +767,18 @@ static void conversations(struct kunit *test)
 	iba_fuzz_init(&f->fuzz, test, ARRAY_SIZE(settings));
 	for (i = 0; i < TALKS; i++)
 		talk_begin(f, &f->talks[i]);
-	while (iba_fuzz_more(&f->fuzz, 2000))
+	while (iba_fuzz_more(&f->fuzz, 2000)) {
 		talk_turn(f, &f->talks[below(f, TALKS)]);
+		answer_stragglers(f);
+	}
 
 	KUNIT_EXPECT_LE(test, f->stranger.signals, f->packets);
 	fuzzer_wind_up(f, test);
-	kunit_info(test, "figure: %u packets with %u faults; %u to the own queue pair, %u of them no MAD; %u messages, %u in segments; statuses %*pbl\n",
+	kunit_info(test, "figure: %u packets with %u faults; %u to the own queue pair, %u of them no MAD; %u messages, %u in segments, %u responses; statuses %*pbl\n",
 		   f->packets, f->spoilt, f->to_own_qp, f->no_mads,
 		   atomic_read(&f->inspector.messages),
-		   atomic_read(&f->inspector.reassembled), 256, f->statuses);
+		   atomic_read(&f->inspector.reassembled), atomic_read(&f->inspector.responses),
+		   256, f->statuses);
 	/* It did get past the first checks. */
 	KUNIT_EXPECT_GT(test, atomic_read(&f->inspector.reassembled), 0);
 	KUNIT_EXPECT_GT(test, atomic_read(&f->inspector.responses), 0);
