@@ -179,9 +179,18 @@ static long memory_in_use(void)
 /* What an earlier siege made the receive pools grow by would hide this one's growth. */
 static long memory_when_idle(struct kunit *test)
 {
-	if (!IS_ENABLED(CONFIG_KASAN))
-		KUNIT_ASSERT_TRUE(test, iba_test_wait(iba_recv_datagrams(test, POOL_TOTAL) <= 256));
-	return memory_in_use();
+	long before, now = LONG_MAX;
+
+	if (IS_ENABLED(CONFIG_KASAN))
+		return 0;
+	KUNIT_ASSERT_TRUE(test, iba_test_wait(iba_recv_datagrams(test, POOL_TOTAL) <= 256));
+	/* A pool stops counting its datagrams before it has freed them. */
+	do {
+		before = now;
+		msleep(200);
+		now = memory_in_use();
+	} while (now < before - SZ_64K);
+	return now;
 }
 
 /* One each way. */
