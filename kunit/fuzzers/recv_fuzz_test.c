@@ -450,7 +450,8 @@ static bool spoil(struct fuzzer *f, const struct talk *talk)
 		return true;
 	case 19:
 		if (below(f, 2))
-			hdr->base_version = iba_fuzz_pick(fuzz, 0, 2, STL_BASE_VERSION, below(f, 256));
+			hdr->base_version = iba_fuzz_pick(fuzz, 0, 2, STL_BASE_VERSION,
+							  below(f, 256));
 		else
 			hdr->mgmt_class = iba_fuzz_pick(fuzz, 0, IB_MGMT_CLASS_SUBN_LID_ROUTED,
 							IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE,
@@ -528,8 +529,9 @@ static bool packet_clashes(const struct fuzzer *f)
 	if (stranger_type(&packet->wire) != RMPP_TYPE_DATA || header_is_bad(&packet->mad.rmpp_hdr))
 		return false;
 	for (other = f->openings; other < f->openings + min(f->nr_openings, OPENINGS); other++)
-		if (other->tid == its.tid && (other->attr_id != its.attr_id ||
-					      (packet_opens(packet) && other->digest != its.digest)))
+		if (other->tid == its.tid &&
+		    (other->attr_id != its.attr_id ||
+		     (packet_opens(packet) && other->digest != its.digest)))
 			return true;
 	return false;
 }

@@ -82,7 +82,11 @@
 #define rdma_read_gid_l2_fields(...) IBA_OR_ERR(-ENODEV, rdma_read_gid_l2_fields, __VA_ARGS__)
 
 /* For a device that needs no mapping, the real one finds fault with no address. */
-#define ib_dma_mapping_error(device, dma) \
-	((dma) == DMA_MAPPING_ERROR || ib_dma_mapping_error(device, dma))
+static inline int iba_mapping_error(struct ib_device *device, u64 dma)
+{
+	return dma == DMA_MAPPING_ERROR ? -ENOMEM : ib_dma_mapping_error(device, dma);
+}
+
+#define ib_dma_mapping_error iba_mapping_error
 
 #endif /* IBA_KUNIT_REDIRECT_H */

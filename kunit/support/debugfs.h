@@ -48,8 +48,10 @@ static inline bool iba_queue_pairs_idle(struct kunit *test)
 	u32 used, unanswered, sending, busy = 0;
 
 	for (; row && row[1]; row = strchr(row + 1, '\n')) {
-		KUNIT_ASSERT_EQ(test, sscanf(row, " %*s %*s %*s %*s %*s %*s %u %u %u", &used,
-					     &unanswered, &sending), 3);
+		int fields = sscanf(row, " %*s %*s %*s %*s %*s %*s %u %u %u", &used, &unanswered,
+				    &sending);
+
+		KUNIT_ASSERT_EQ(test, fields, 3);
 		busy |= used | unanswered | sending;
 	}
 	kunit_kfree(test, text);

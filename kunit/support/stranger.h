@@ -113,7 +113,8 @@ static inline void stranger_node_init(struct stranger_node *node, struct iba_rig
 	char key[24];
 
 	request = iba_rig_dgrm(asker, .from = index, .dlid = STRANGER_LID, .method = MMTHD_GET);
-	IBA_RIG_EXPECT_STATUS(rig->test, iba_gsi_query_wait(asker->service, request, &attr, &answer),
+	IBA_RIG_EXPECT_STATUS(rig->test,
+			      iba_gsi_query_wait(asker->service, request, &attr, &answer),
 			      FTIMEOUT);
 	iba_gsi_dgrm_pool_put(request);
 	IBA_RIG_ASSERT_OK(rig->test, iba_rig_deregister(asker));

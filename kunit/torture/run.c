@@ -216,7 +216,8 @@ static void run_drain(struct run *run)
 		msleep(20);
 	}
 	if (time_after_eq(jiffies, end))
-		KUNIT_FAIL(world->test, "%u callbacks never came:\n%s%s%s%s%s", callbacks_owed(world),
+		KUNIT_FAIL(world->test, "%u callbacks never came:\n%s%s%s%s%s",
+			   callbacks_owed(world),
 			   iba_rig_debugfs(world->test, "ports"),
 			   iba_rig_debugfs(world->test, "queue_pairs"),
 			   iba_rig_debugfs(world->test, "queries"),
