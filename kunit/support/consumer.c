@@ -157,12 +157,13 @@ static FSTATUS consumer_register(struct iba_rig_consumer *consumer)
 		.send_done = config->no_send_callback ? NULL : consumer_sent,
 		.receive = consumer_receive,
 		.eq = config->eq,
+		.use_qp1 = config->use_qp1,
 	};
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(config->methods) && config->methods[i]; i++)
 		__set_bit(config->methods[i], attr.methods);
-	if (i || attr.port_guid || attr.oui || attr.class_header_size || attr.eq)
+	if (i || attr.port_guid || attr.oui || attr.class_header_size || attr.eq || attr.use_qp1)
 		return iba_gsi_register_class_ex(&attr, &consumer->service);
 	return iba_gsi_register_class(attr.mgmt_class, attr.class_version, attr.flags, attr.sar,
 				      consumer, attr.send_done, attr.receive, &consumer->service);
@@ -259,7 +260,7 @@ IBT_DGRM_ELEMENT *iba_rig_dgrm_get(struct iba_rig_consumer *consumer,
 	struct iba_gsi_port_info port;
 
 	if (iba_gsi_query_port(address.PortGuid, &port, sizeof(port)) == FSUCCESS)
-		address.PkeyIndex = port.pkey_index;
+		address.PkeyIndex = mad->pkey_index ?: port.pkey_index;
 	if (dgrm)
 		GsiDgrmAddrCopy(dgrm, &address);
 	return dgrm;

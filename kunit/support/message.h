@@ -39,6 +39,7 @@
  * @segment: an RMPP header, in host order, for a packet that is made by hand
  * @opa: use base version 0x80
  * @sl: the service level
+ * @pkey_index: of a consumer; default that of the management P_Key
  * @timeout_ms: how long a peer waits for a response or an ACK. Default: long.
  * @retries: how often a peer sends again
  */
@@ -57,6 +58,7 @@ struct iba_rig_mad {
 	const RMPP_HEADER *segment;
 	bool opa;
 	u8 sl;
+	u16 pkey_index;
 	u32 timeout_ms;
 	u32 retries;
 };
