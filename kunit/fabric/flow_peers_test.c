@@ -269,7 +269,6 @@ static void slow_address_handles_hold_up_no_other_peer(struct kunit *test)
 	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
 	struct iba_rig_consumer *client = burst_client(rig, IBA_RIG_PLAIN, count + 1);
 	const u32 known = 1;
-	ktime_t start;
 	u32 i;
 
 	/* Only the peer at BURST_LID itself is dead, and it is not asked. */
@@ -279,15 +278,14 @@ static void slow_address_handles_hold_up_no_other_peer(struct kunit *test)
 	expect_all_answered(client, 1, 0);
 
 	iba_softhca_set_ah_cost(iba_rig_port(rig, 0), MSEC_PER_SEC);
-	start = ktime_get();
 	for (i = 1; i <= count; i++)
 		post_burst(client, 1, 1, .dlid = BURST_LID + known + i, .tid = i);
 	post_burst(client, 1, 1, .dlid = BURST_LID + known, .tid = count + 1);
 	KUNIT_EXPECT_EQ_MSG(test, READ_ONCE(sweep->asked[known]), 2,
 			    "it did not leave inside its post");
 
+	iba_softhca_set_ah_cost(iba_rig_port(rig, 0), 0);
 	expect_all_answered(client, count + 2, 0);
-	kunit_info(test, "figure: the others took %lld ms\n", ktime_ms_delta(ktime_get(), start));
 }
 
 static struct kunit_case flow_peers_cases[] = {

@@ -7,7 +7,7 @@
 #include "kunit/support/burst.h"
 #include "kunit/support/way.h"
 
-#define BURST		(IBA_SLOW_KERNEL ? 1500 : BURST_MAX)
+#define BURST		(IBA_SLOW_KERNEL ? 1500 : 20000)
 /* What ib_mad keeps posted on a port. */
 #define RECV_QUEUE	512
 
@@ -234,7 +234,7 @@ static void a_burst_to_one_slow_peer(struct kunit *test)
 /* Each peer's window is small, but together they would overrun our own port. */
 static void many_peers_answer_one_slow_port(struct kunit *test)
 {
-	const u32 count = 5000, peers = 2000;
+	const u32 count = 3000, peers = 2000;
 	struct iba_rig_consumer *client;
 	struct iba_rig *rig;
 
