@@ -67,8 +67,9 @@ static void port_row(struct seq_file *m, struct iba_transport *transport)
 		   port->guid, links[port->link],
 		   states[info->state < ARRAY_SIZE(states) ? info->state : 0], info->lid, info->lmc,
 		   info->sm_lid, info->pkey_index, port->in_mad[IBA_MAD_DATA],
-		   port->in_mad[IBA_MAD_LISTENER], port->in_mad[IBA_MAD_CONTROL] + port->qp1.controls,
-		   port->ahs.count, transport->rmpp.arriving[false] + transport->rmpp.arriving[true],
+		   port->in_mad[IBA_MAD_LISTENER],
+		   port->in_mad[IBA_MAD_CONTROL] + port->qp1.controls, port->ahs.count,
+		   transport->rmpp.arriving[false] + transport->rmpp.arriving[true],
 		   (int)strlen(info->device), info->device, port->num);
 }
 
@@ -198,13 +199,13 @@ static int queries_show(struct seq_file *m, void *unused)
 static void transfer_row(struct seq_file *m, const struct iba_transfer *transfer, u32 done,
 			 u32 window_last, u32 total)
 {
+	u64 quiet = iba_port_now(transfer->rmpp->port) - transfer->progress_at;
 	char text[IBA_DEST_TEXT];
 
 	seq_printf(m, "%-3s  0x%02x   0x%02x %016llx %7u %7u %7u %8llu %s\n",
 		   transfer->outgoing ? "out" : "in", transfer->head.mad.mgmt_class,
 		   transfer->head.mad.method, iba_head_tid(&transfer->head), done, window_last,
-		   total, (iba_port_now(transfer->rmpp->port) - transfer->progress_at) / USEC_PER_MSEC,
-		   iba_dest_text(&transfer->dest, text));
+		   total, quiet / USEC_PER_MSEC, iba_dest_text(&transfer->dest, text));
 }
 
 static void transfer_rows(struct seq_file *m, struct iba_transport *transport)

@@ -6,11 +6,14 @@ iba_gsi-y += $(addprefix gsi/api/,\
 	check.o coalesce.o dgrm.o handle.o ports.o post.o query_call.o register.o reply.o status.o)
 iba_gsi-y += $(addprefix gsi/agent/,claim.o deliver.o registration.o sort.o)
 iba_gsi-y += $(addprefix gsi/xact/,\
-	flow.o oneway.o outlet.o posted.o query.o redirect.o sa_time.o transport.o xact.o)
+	engine.o flow.o oneway.o outlet.o posted.o query.o redirect.o sa_time.o xact.o)
 iba_gsi-y += $(addprefix gsi/rmpp/,\
 	dispatch.o rmpp_rx.o rmpp_tx.o transfer.o transfer_rx.o transfer_tx.o)
 iba_gsi-y += $(addprefix gsi/sched/,pace.o turn.o way.o window.o)
 iba_gsi-y += $(addprefix gsi/link/,\
 	address.o ah.o arrival.o block.o mad.o message.o packet.o peer.o port.o port_event.o \
-	qp.o receives.o ring.o send.o)
+	qp.o receives.o ring.o send.o setup.o)
 iba_gsi-y += $(addprefix gsi/base/,alarm.o param.o stats.o workers.o)
+
+# Where define_trace.h finds trace.h again.
+CFLAGS_gsi/base/stats.o += -I$(src)/gsi/base

@@ -161,7 +161,7 @@ static void offer_after(struct iba_group *group, u64 after_id, struct iba_dgrm *
 	struct iba_registration *reg;
 
 	reg = iba_group_next(group, after_id, message->element.PortGuid, method,
-				 cb->message.reassembled);
+			     cb->message.reassembled);
 	if (!reg) {
 		count_drop(message, IBA_DROP_NO_CONSUMER);
 		if (method == MMTHD_GET || method == MMTHD_SET)
@@ -198,7 +198,7 @@ static FSTATUS call_receive(struct iba_registration *reg, struct iba_dgrm *messa
 
 /* The caller holds a port's lock, which deregistering takes before it waits for the worker. */
 void iba_deliver_upcall(struct iba_registration *reg, struct iba_upcall *upcall,
-			iba_upcall_fn *run)
+			iba_upcall_fn run)
 {
 	upcall->run = run;
 	if (llist_add(&upcall->node, &reg->upcalls))

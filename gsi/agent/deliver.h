@@ -10,7 +10,7 @@
 
 /* deliver.c */
 void iba_deliver_upcall(struct iba_registration *reg, struct iba_upcall *upcall,
-			iba_upcall_fn *run);
+			iba_upcall_fn run);
 void iba_deliver_response(struct iba_owner *owner, struct iba_dgrm *response);
 bool iba_deliver_reassembled(struct iba_owner *owner, struct iba_dgrm *message,
 			     struct iba_port *port);

@@ -26,7 +26,7 @@ static const struct {
 	[IBA_ABORTS_RECEIVED] = {
 		"rmpp_aborts_received", "transfers that a peer stopped or aborted" },
 	[IBA_QP_RECOVERIES] = {
-		"qp_recoveries", "times that a queue pair was restarted after an error or a change" },
+		"qp_recoveries", "restarts of a queue pair after an error or a P_Key change" },
 	[IBA_QP_FALLBACKS] = {
 		"qp_fallbacks", "times that no queue pair could be had, and QP1 stood in" },
 	[IBA_REFUSE_ELEMENT] = {
@@ -35,7 +35,7 @@ static const struct {
 	[IBA_REFUSE_HEADER] = { "refuse_header", "wrong class, base version or method" },
 	[IBA_REFUSE_ADDRESS] = { "refuse_address", "bad LID, SL, P_Key index, QP or GRH" },
 	[IBA_REFUSE_IPV4] = {
-		"refuse_ipv4", "a request from QP1 to an IPv4 GID, whose response ib_mad would drop" },
+		"refuse_ipv4", "a request from QP1 to an IPv4 GID, which ib_mad cannot match" },
 	[IBA_REFUSE_PORT] = { "refuse_port", "the port is absent or not active" },
 	[IBA_REFUSE_NO_MEMORY] = { "refuse_no_memory", "no memory to queue it" },
 	[IBA_DROP_SHORT] = { "drop_short", "shorter than a MAD or its headers, or no MAD at all" },

@@ -98,7 +98,7 @@ DEFINE_EVENT(iba_loss, iba_drop,
 #endif /* _GSI_BASE_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH gsi/base
+#define TRACE_INCLUDE_PATH .
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>

@@ -4,6 +4,7 @@
  */
 #include <linux/sizes.h>
 
+#include "gsi/link/block.h"
 #include "gsi/link/port.h"
 
 /* The most that the page allocator still tries hard to find in one piece. */

@@ -37,38 +37,6 @@ enum iba_mad_kind {
 };
 
 /**
- * struct iba_buffer - room for one packet, mapped for the device
- * @cqe: for its completions
- * @data: for the CPU
- * @dma: for the device
- */
-struct iba_buffer {
-	struct ib_cqe cqe;
-	void *data;
-	u64 dma;
-};
-
-/**
- * struct iba_block - buffers that share one allocation and one mapping
- * @node: in its queue pair's list
- * @memory: the allocation
- * @dma: the mapping
- * @direction: of that
- * @count: of the buffers
- * @item_size: of each of @items
- * @items: for each buffer, a struct that starts with its &struct iba_buffer
- */
-struct iba_block {
-	struct list_head node;
-	void *memory;
-	u64 dma;
-	enum dma_data_direction direction;
-	u32 count;
-	u32 item_size;
-	u8 items[] __aligned(8);
-};
-
-/**
  * struct iba_ring - the send slots, each on one of four lists, oldest first
  * @blocks: their memory; only the worker changes it
  * @free: unused
@@ -158,11 +126,6 @@ void iba_qps_age(struct iba_port *port);
 void iba_qps_close(struct iba_port *port);
 void iba_qps_exit(struct iba_port *port);
 
-/* block.c; these sleep */
-struct iba_block *iba_block_create(struct iba_port *port, u32 buffer_size, u32 item_size,
-				   enum dma_data_direction direction);
-void iba_block_destroy(struct iba_port *port, struct iba_block *block);
-
 /* ring.c. The first two sleep, and the others need the port's lock. */
 int iba_ring_create(struct iba_qp *qp);
 void iba_ring_destroy(struct iba_qp *qp);
@@ -177,11 +140,6 @@ void iba_ring_fail(struct iba_qp *qp, int err);
 int iba_receives_start(struct iba_qp *qp);
 int iba_receives_grow(struct iba_qp *qp, u32 wanted);
 void iba_receives_trim(struct iba_qp *qp, u32 wanted);
-
-static inline void *iba_block_item(struct iba_block *block, u32 index)
-{
-	return block->items + index * block->item_size;
-}
 
 /* Under the port's lock: stops sending, and has the worker mend the queue pair. */
 static inline void iba_qp_stop(struct iba_qp *qp, bool reset)

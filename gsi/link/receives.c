@@ -6,6 +6,7 @@
  * it again. So when the count is 0, no handler is touching any of them.
  */
 #include "gsi/link/arrival.h"
+#include "gsi/link/block.h"
 
 static u32 buffer_size(const struct iba_qp *qp)
 {

@@ -7,6 +7,7 @@
  * order, and one that fails or is flushed always has a completion, so any
  * completion says that all earlier sends without one have left.
  */
+#include "gsi/link/block.h"
 #include "gsi/link/port.h"
 
 /* The rest of the slots are for ACKs and aborts. */

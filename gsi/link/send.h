@@ -32,8 +32,8 @@ enum iba_send_kind {
  * @kind: an &enum iba_send_kind
  * @segmented: it goes by RMPP
  * @from_qp1: it may not leave from a queue pair of our own
- * @awaited: a request that the throttle must not hold, since whoever could lift that
- *	may be waiting for its answer
+ * @awaited: a thread waits for its answer. The throttle must not hold it, since that
+ *	thread may be the one that could lift the throttle.
  */
 struct iba_send {
 	struct list_head node;

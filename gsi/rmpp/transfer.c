@@ -124,7 +124,8 @@ void iba_transfer_free(struct iba_transfer *transfer)
 
 void iba_transfer_drop(const struct iba_transfer *transfer, enum iba_counter reason)
 {
-	iba_drop(reason, transfer->rmpp->port->guid, &transfer->dest, iba_head_tid(&transfer->head));
+	iba_drop(reason, transfer->rmpp->port->guid, &transfer->dest,
+		 iba_head_tid(&transfer->head));
 }
 
 static void rmpp_signal(struct iba_qp *qp, const struct iba_addr *addr, struct iba_head *head,

@@ -18,6 +18,12 @@
  * going on would keep it from ever sending a lost segment again.
  */
 #define MAX_NUDGES	3
+/*
+ * Omni-Path's SA cuts what it sends again into InfiniBand's pieces, so a repeated
+ * segment has other bytes, and can look sound. Its timer takes 2 s or more. Giving
+ * up before that and asking again is the only way to be sure of the table.
+ */
+#define OPA_SA_STALL_US	USEC_PER_SEC
 /* A record lets a repeated segment be acknowledged, and not delivered, again. */
 #define RECORD_US	(10 * USEC_PER_SEC)
 #define MAX_RECORDS	4096
@@ -176,6 +182,15 @@ static u64 rx_nudge_at(const struct iba_rx *rx)
 	return iba_rmpp_peer_repeat_at(rx_responder(rx), rx->transfer.progress_at, rx->nudge_us);
 }
 
+/* Ends a reassembly that has been silent for too long, and says whether it has. */
+static bool rx_expire(struct iba_rx *rx, u64 now)
+{
+	if (!rx->owner || now - rx->transfer.progress_at < rx->stall_us)
+		return false;
+	rx_give_up(rx, IBA_DROP_RMPP_STALLED, -ETIMEDOUT, RMPP_STATUS_TOTAL_TIME_TOO_LONG);
+	return true;
+}
+
 static void rx_alarm(struct iba_alarm *alarm, u64 now)
 {
 	struct iba_rx *rx = container_of(alarm, struct iba_rx, transfer.alarm);
@@ -185,10 +200,8 @@ static void rx_alarm(struct iba_alarm *alarm, u64 now)
 		iba_rx_forget(rx);
 		return;
 	}
-	if (quiet >= rx->stall_us) {
-		rx_give_up(rx, IBA_DROP_RMPP_STALLED, -ETIMEDOUT, RMPP_STATUS_TOTAL_TIME_TOO_LONG);
+	if (rx_expire(rx, now))
 		return;
-	}
 
 	if (now >= rx_nudge_at(rx)) {
 		/* A Linux sender would wait 2 s for a lost ACK. Strangers get none unasked. */
@@ -473,6 +486,9 @@ void iba_rx_segment(struct iba_rx *rx, const struct iba_arrival *arrival, struct
 	const struct iba_head *head = &arrival->head;
 	enum iba_rmpp_verdict verdict;
 
+	/* The alarm may be late, on a busy host. */
+	if (rx_expire(rx, iba_port_now(arrival->port)))
+		return;
 	verdict = iba_rmpp_rx_check(&rx->state, iba_head_segment(head),
 				    iba_head_flag(head, IB_MGMT_RMPP_FLAG_LAST));
 	if (rx->owner && rx_is_other_message(rx, arrival)) {
@@ -526,12 +542,15 @@ static bool rx_admit(struct iba_rmpp *rmpp, struct iba_rx *rx, const struct iba_
 	return true;
 }
 
-/* RRespTime: how long the sender says that it may take over its next packet. */
-static u32 sender_time_us(const struct iba_head *head)
+/* The silence after which a transfer that began with @head is given up. */
+static u32 stall_us_of(const struct iba_head *head)
 {
-	u8 exponent = head->rmpp.rmpp_rtime_flags >> 3;
+	u8 resp_time = head->rmpp.rmpp_rtime_flags >> 3;
 
-	return exponent == RMPP_RRESPTIME_NONE ? 0 : iba_time_us(exponent);
+	if (head->mad.mgmt_class == MCLASS_SUBN_ADM && head->mad.base_version == STL_BASE_VERSION &&
+	    ib_response_mad(&head->mad))
+		return OPA_SA_STALL_US;
+	return IBA_STALL_US + (resp_time == RMPP_RRESPTIME_NONE ? 0 : iba_time_us(resp_time));
 }
 
 /*
@@ -563,7 +582,7 @@ void iba_rx_start(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
 	rx->class_header = owner->class_header_size;
 	rx->exchange = exchange;
 	rmpp->arriving[!!exchange]++;
-	rx->stall_us = IBA_STALL_US + sender_time_us(&arrival->head);
+	rx->stall_us = stall_us_of(&arrival->head);
 	/* For a first segment that cannot be kept: the sender has as long as ever to repeat it. */
 	rx->nudge_us = rx->stall_us;
 	iba_alarm_by(&rx->transfer.alarm, rx->transfer.progress_at + rx->stall_us);

@@ -118,7 +118,8 @@ static struct iba_flow *flow_create(struct iba_sender *sender, struct iba_transp
  * caller as a user. NULL without memory.
  */
 struct iba_flow *iba_flow_open(struct iba_transport *transport, struct iba_owner *owner,
-			       const struct iba_send *send, void (*serve)(struct iba_source *source))
+			       const struct iba_send *send,
+			       void (*serve)(struct iba_source *source))
 {
 	const struct iba_dest dest = iba_route_dest(&send->addr.route);
 	struct iba_outlet *outlet = iba_outlet_open(transport, send);

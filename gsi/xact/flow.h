@@ -80,7 +80,8 @@ void iba_flows_cancel(struct iba_transport *transport, const struct iba_owner *o
 void iba_flows_unthrottle(struct iba_transport *transport);
 
 struct iba_flow *iba_flow_open(struct iba_transport *transport, struct iba_owner *owner,
-			       const struct iba_send *send, void (*serve)(struct iba_source *source));
+			       const struct iba_send *send,
+			       void (*serve)(struct iba_source *source));
 void iba_flow_get(struct iba_flow *flow);
 void iba_flow_put(struct iba_flow *flow);
 void iba_flow_throttle(struct iba_flow *flow);

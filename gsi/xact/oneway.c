@@ -65,7 +65,8 @@ static struct iba_stream *stream_for(struct iba_flow *flow, const struct iba_sen
 	struct iba_stream *stream;
 
 	if (response)
-		twin = iba_transfer_find(&transport->rmpp, &flow->way.peer->dest, &send->head, true);
+		twin = iba_transfer_find(&transport->rmpp, &flow->way.peer->dest, &send->head,
+					 true);
 	if (twin) {
 		stream = container_of(container_of(twin, struct iba_tx, transfer)->exchange,
 				      struct iba_stream, exchange);

@@ -85,7 +85,8 @@ static void outlet_update(struct iba_transport *transport, struct iba_outlet *ou
 	if (unlikely(channel->lender != lender))
 		iba_channel_borrow(channel, lender);
 	/* One that has no buffers has no key either, and its requests need credit to fail. */
-	iba_channel_set_buffers(channel, max_t(u32, qp->buffers, IBA_QP_MIN_BUFFERS), IBA_UNLIMITED);
+	iba_channel_set_buffers(channel, max_t(u32, qp->buffers, IBA_QP_MIN_BUFFERS),
+				IBA_UNLIMITED);
 	iba_qp_expect(qp, max(channel->used[IBA_PLACES], channel->used[IBA_CREDITS]));
 }
 

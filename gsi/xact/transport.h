@@ -76,7 +76,7 @@ struct iba_transport_peer {
 	struct rb_root posted;
 };
 
-/* transport.c */
+/* engine.c */
 struct iba_transport *iba_transport_create(struct ib_device *device, u32 num,
 					   const struct iba_port_user *user);
 void iba_transport_cancel(struct iba_transport *transport, const struct iba_owner *owner);
