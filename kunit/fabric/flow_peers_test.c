@@ -115,7 +115,7 @@ static void a_live_peer_beside_a_dead_one(struct kunit *test)
 	post_burst(client, dead, 1, .dlid = BURST_LID);
 	post_burst(client, live, 1, .dlid = 2, .tid = dead);
 	IBA_ASSERT_COUNT(test, &client->log.count, live);
-	KUNIT_EXPECT_EQ(test, tally_count(client, answered), live);
+	KUNIT_EXPECT_EQ(test, tally_count(tally_of(client)->answered), live);
 	KUNIT_EXPECT_LT(test, iba_wire_counters(rig).unroutable, dead / 10);
 }
 

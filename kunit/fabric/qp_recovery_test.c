@@ -85,9 +85,10 @@ static void traffic_post(struct traffic *traffic, u32 first, u32 count, u16 pkey
 /* The tally fails the test if a post comes back twice. */
 static void wait_for_posts(struct iba_rig_consumer *client, u32 count)
 {
-	KUNIT_ASSERT_TRUE_MSG(client->rig->test,
-			      iba_test_wait(tally_count(client, completed) == count),
-			      "%u of %u posts came back", tally_count(client, completed), count);
+	const unsigned long *completed = tally_of(client)->completed;
+
+	KUNIT_ASSERT_TRUE_MSG(client->rig->test, iba_test_wait(tally_count(completed) == count),
+			      "%u of %u posts came back", tally_count(completed), count);
 }
 
 /* Nothing of node 0 is left on the adapter once it is unplugged. */
@@ -170,7 +171,7 @@ static void a_send_fails_alone(struct kunit *test)
 	atomic_add(BATCH - failure->count, &traffic->answers);
 	traffic_post(traffic, 2 * BATCH, BATCH, OUR_INDEX);
 	traffic_finish(traffic, 3 * BATCH);
-	KUNIT_EXPECT_EQ(test, tally_count(client, answered), 3 * BATCH - failure->count);
+	KUNIT_EXPECT_EQ(test, tally_count(tally_of(client)->answered), 3 * BATCH - failure->count);
 	KUNIT_EXPECT_EQ(test, iba_rig_counted(rig, "qp_recoveries"),
 			failure->verb == IBA_SOFTHCA_SEND_COMPLETION ? failure->count : 0);
 }
@@ -268,7 +269,7 @@ static void its_pkey_moves_under_posts(struct kunit *test)
 	traffic_post(traffic, 0, POSTS, OUR_INDEX);
 	move_pkey_in_mid_burst(traffic, 5);
 	traffic_finish(traffic, POSTS);
-	KUNIT_EXPECT_EQ(test, tally_count(traffic->client, succeeded), POSTS);
+	KUNIT_EXPECT_EQ(test, tally_count(tally_of(traffic->client)->succeeded), POSTS);
 	KUNIT_EXPECT_EQ(test, atomic_read(&traffic->strays), 0);
 	KUNIT_EXPECT_EQ(test, iba_rig_counted(traffic->rig, "qp_recoveries"), 1);
 }
@@ -290,7 +291,7 @@ static void its_pkey_goes_and_comes_back_under_posts(struct kunit *test)
 	iba_set_pkey(traffic->rig, 0, 5, OUR_PKEY);
 	traffic_post(traffic, POSTS, PEERS, 5);
 	traffic_finish(traffic, POSTS + PEERS);
-	KUNIT_EXPECT_EQ(test, tally_count(client, succeeded), left + PEERS);
+	KUNIT_EXPECT_EQ(test, tally_count(tally_of(client)->succeeded), left + PEERS);
 	KUNIT_EXPECT_EQ(test, atomic_read(&traffic->strays), 0);
 }
 

@@ -107,17 +107,17 @@ static void own_qp_applies_to_new_requests(struct kunit *test)
 	IBA_RIG_EXPECT_COUNT(test, &client->log.count, 2);
 }
 
-static void one_queue_pair_for_each_pkey(struct kunit *test)
+static const u16 pkeys[] = { IB_DEFAULT_PKEY_FULL, 0x8001, 0x0001, 0x8002 };
+
+static void each_pkey_has_its_own_queue_pair(struct kunit *test)
 {
-	static const u16 pkeys[] = { IB_DEFAULT_PKEY_FULL, 0x8001, 0x0001, 0x8002 };
 	const u32 count = ARRAY_SIZE(pkeys);
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
-	struct iba_rig_consumer *clients[] = {
-		iba_rig_consumer(rig, IBA_RIG_PLAIN),
-		iba_rig_consumer(rig, IBA_RIG_VENDOR),
-	};
+	struct iba_rig_consumer *clients[2];
 	u32 i;
 
+	clients[0] = iba_rig_consumer(rig, IBA_RIG_PLAIN);
+	clients[1] = iba_rig_consumer(rig, IBA_RIG_VENDOR);
 	for (i = 1; i < count; i++)
 		iba_set_pkey(rig, 0, i, pkeys[i]);
 	iba_set_pkey(rig, 0, count, 0x8003);
@@ -348,7 +348,7 @@ static struct kunit_case qp_cases[] = {
 	KUNIT_CASE_PARAM(each_packet_leaves_from_its_queue_pair, source_gen_params),
 	KUNIT_CASE(a_registration_opts_out_alone),
 	KUNIT_CASE(own_qp_applies_to_new_requests),
-	KUNIT_CASE(one_queue_pair_for_each_pkey),
+	KUNIT_CASE(each_pkey_has_its_own_queue_pair),
 	KUNIT_CASE(unsolicited_messages_arrive_there_too),
 	KUNIT_CASE(an_unowned_get_there_is_refused),
 	KUNIT_CASE_SLOW(an_idle_queue_pair_shrinks_and_keeps_its_number),

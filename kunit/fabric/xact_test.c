@@ -125,7 +125,7 @@ static struct responder *ask(struct kunit *test, u8 method, bool segmented,
 	return responder;
 }
 
-#define SCRIPT(...)	((const enum reply[4]){ __VA_ARGS__ })
+#define SCRIPT(...)	((const enum reply[4]) { __VA_ARGS__ })
 
 static void wait_for_tries(struct kunit *test, struct responder *responder, u32 tries)
 {
@@ -205,7 +205,8 @@ static void an_acknowledged_read_gets_a_new_tid(struct kunit *test)
 
 static void a_read_whose_response_broke_gets_a_new_tid(struct kunit *test)
 {
-	struct responder *responder = ask(test, MMTHD_GET, false, SCRIPT(BREAK_OFF, IGNORE, ANSWER));
+	struct responder *responder =
+		ask(test, MMTHD_GET, false, SCRIPT(BREAK_OFF, IGNORE, ANSWER));
 
 	expect_outcomes(responder->client, 1, 0);
 	wait_for_tries(test, responder, 3);

@@ -54,7 +54,10 @@ static inline struct tally *tally_of(struct iba_rig_consumer *consumer)
 	return consumer->config.priv;
 }
 
-#define tally_count(consumer, bits)	bitmap_weight(tally_of(consumer)->bits, BURST_MAX)
+static inline u32 tally_count(const unsigned long *bits)
+{
+	return bitmap_weight(bits, BURST_MAX);
+}
 
 static inline void tally_mark(struct iba_rig_consumer *consumer, unsigned long *bits, u64 number)
 {
@@ -179,7 +182,7 @@ static inline void expect_all_answered(struct iba_rig_consumer *consumer, u32 co
 
 	IBA_ASSERT_COUNT(test, &consumer->log.count, count + replies);
 	IBA_ASSERT_COUNT(test, &consumer->statuses[FSUCCESS], count + replies);
-	KUNIT_EXPECT_EQ(test, tally_count(consumer, answered), count);
+	KUNIT_EXPECT_EQ(test, tally_count(tally_of(consumer)->answered), count);
 	KUNIT_EXPECT_EQ(test, atomic_read(&consumer->log.corrupt), 0);
 }
 
@@ -190,7 +193,7 @@ static inline void expect_outcomes(struct iba_rig_consumer *consumer, u32 answer
 	struct tally *tally = tally_of(consumer);
 
 	IBA_ASSERT_COUNT(test, &tally->ended, answered + timed_out);
-	KUNIT_EXPECT_EQ(test, tally_count(consumer, answered), answered);
+	KUNIT_EXPECT_EQ(test, tally_count(tally_of(consumer)->answered), answered);
 	KUNIT_EXPECT_EQ(test, atomic_read(&tally->outcomes[FTIMEOUT]), timed_out);
 }
 
