@@ -72,6 +72,19 @@ mutation "flow: patience runs out without silence" sched_rules gsi/sched/pace.c 
 mutation "flow: a try times out behind requests that are answered" sched_rules gsi/sched/pace.c \
 	's/pace->answered_seq < request->seq/false/'
 
+mutation "transport: a Set gets a new TID too" xact gsi/xact/xact.c \
+	's/xact->spent && xact->request.read/xact->spent/'
+mutation "transport: a broken response leaves its TID in use" xact gsi/xact/xact.c \
+	'/xact->spent |= !!err;/d'
+mutation "transport: a post's data is no part of its identity" xact gsi/xact/posted.c \
+	's/sizeof(piece.digest) + length/sizeof(piece.digest) + min(length, 16U)/'
+mutation "transport: a flushed send fails" qp_recovery gsi/link/ring.c \
+	's/wc->status == IB_WC_WR_FLUSH_ERR && !slot->suspect/false/'
+mutation "transport: a refused send succeeds" qp_recovery gsi/link/ring.c \
+	's/^\tslot_finish(qp, slot, -EIO);/\tslot_finish(qp, slot, 0);/'
+mutation "transport: a broken queue pair is replaced, not reset" qp_recovery gsi/link/qp.c \
+	's/qp_move(qp, IB_QPS_RESET, 0)/-EIO/'
+
 mutation "byte order: the window of an ACK" rmpp_send gsi/transfer_tx.c \
 	's/be32_to_cpu(head->rmpp.paylen_newwin)/(__force u32)head->rmpp.paylen_newwin/'
 mutation "byte order: the Q_Key of a redirect" query gsi/redirect.c \
