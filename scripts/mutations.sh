@@ -26,7 +26,7 @@ rm -rf "$copy"
 copy_sources "$copy"
 cd "$copy"
 # An earlier run may have been stopped with a mutation built.
-touch {gsi,pool,wheel,fifo}/*.c
+touch {gsi,gsi/*,pool,wheel,fifo}/*.[ch]
 
 mutation "lock: a pool's get takes none" pool_random pool/freelist.c \
 	'/^int iba_pool_get/,/^}/{/spin_/d; /unsigned long flags/d}'
@@ -35,23 +35,23 @@ mutation "lock: cancelling a timer takes none" wheel wheel/wheel.c \
 mutation "lock: a keyed event's callback lacks its owner's" complib wheel/keyed.c \
 	'/spin_\(un\)\?lock(owner_lock)/d'
 
-mutation "bound: one segment past the window is taken" rmpp_fuzz gsi/rmpp_rx.c \
+mutation "bound: one segment past the window is taken" rmpp_fuzz gsi/rmpp/rmpp_rx.c \
 	's/segment > rx->window_last)/segment > rx->window_last + 1)/'
-mutation "bound: a segment may be shorter than it says" protocol gsi/transfer_rx.c \
+mutation "bound: a segment may be shorter than it says" protocol gsi/rmpp/transfer_rx.c \
 	's/arrival->length < RMPP_GS_HDRSIZE + payload/false/'
-mutation "bound: a message may end at another length than announced" protocol gsi/transfer_rx.c \
+mutation "bound: a message may end at another length than announced" protocol gsi/rmpp/transfer_rx.c \
 	's/if (!rx->announced)/if (true)/'
-mutation "bound: a last segment may lack its class header" coalesce gsi/coalesce.c \
+mutation "bound: a last segment may lack its class header" coalesce gsi/api/coalesce.c \
 	's/last_share < class_header/false/'
-mutation "bound: any source may answer" request gsi/recv.c \
-	's/!iba_dest_answers(.*source)/false/'
+mutation "bound: any source may answer" request gsi/xact/xact.c \
+	's/!iba_dest_answers(.*from)/false/'
 
-mutation "reference: a registration drops one too many on its queue" event gsi/service.c \
+mutation "reference: a registration drops one too many on its queue" event gsi/agent/registration.c \
 	's/iba_eq_get(attr->eq);/{}/'
-mutation "reference: a sent packet keeps its address handle" received gsi/packet.c \
-	'/^static void packet_free/,/^}/{/iba_path_put/d}'
-mutation "reference: a reassembly keeps its peer" rmpp_recv gsi/transfer_rx.c \
-	'/iba_peer_put(rx->peer)/d'
+mutation "reference: a sent packet keeps its address handle" received gsi/link/mad.c \
+	'/^static void mad_sent/,/^}/{/iba_ah_put/d}'
+mutation "reference: a reassembly keeps its peer" rmpp_recv gsi/rmpp/transfer_rx.c \
+	'/iba_peer_put(&rx->peer->peer)/d'
 
 mutation "flow: no credit is kept in reserve" sched_rules gsi/sched/turn.c \
 	's|limit / RESERVE + ||'
@@ -85,10 +85,10 @@ mutation "transport: a refused send succeeds" qp_recovery gsi/link/ring.c \
 mutation "transport: a broken queue pair is replaced, not reset" qp_recovery gsi/link/qp.c \
 	's/qp_move(qp, IB_QPS_RESET, 0)/-EIO/'
 
-mutation "byte order: the window of an ACK" rmpp_send gsi/transfer_tx.c \
+mutation "byte order: the window of an ACK" rmpp_send gsi/rmpp/transfer_tx.c \
 	's/be32_to_cpu(head->rmpp.paylen_newwin)/(__force u32)head->rmpp.paylen_newwin/'
-mutation "byte order: the Q_Key of a redirect" query gsi/redirect.c \
+mutation "byte order: the Q_Key of a redirect" query gsi/xact/redirect.c \
 	's/be32_to_cpu(info.redirect_qkey)/(__force u32)info.redirect_qkey/'
-mutation "byte order: the SM_Key of a query" sa_helpers gsi/sa.c \
+mutation "byte order: the SM_Key of a query" sa_helpers gsi/client/sa.c \
 	's/cpu_to_be64(request->sm_key)/(__force __be64)request->sm_key/'
 expect_summary
