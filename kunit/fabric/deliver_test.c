@@ -179,11 +179,12 @@ static void serial_and_in_order(struct kunit *test)
 					       .elements = EACH);
 	u32 next[3] = {}, i;
 
-	iba_rig_peer(rig, 2, IBA_RIG_PLAIN, .methods = { MMTHD_GET }, .reply = true);
+	/* A Get could leave early, to probe a peer that a slow guest makes look silent. */
+	iba_rig_peer(rig, 2, IBA_RIG_PLAIN, .methods = { MMTHD_SET }, .reply = true);
 	for (i = 0; i < EACH; i++) {
 		iba_rig_arrive(c, .from = 0, .method = MMTHD_SEND, .attr_id = 0, .seed = i);
 		iba_rig_arrive(c, .from = 1, .method = MMTHD_SEND, .attr_id = 1, .seed = i);
-		iba_rig_post(c, .dlid = 3, .method = MMTHD_GET, .attr_id = 2, .seed = i, .tid = i);
+		iba_rig_post(c, .dlid = 3, .method = MMTHD_SET, .attr_id = 2, .seed = i, .tid = i);
 	}
 	for (i = 0; i < 3 * EACH; i++) {
 		const MAD_COMMON *hdr = &iba_rig_message(&c->log, i)->common;

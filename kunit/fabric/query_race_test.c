@@ -57,6 +57,7 @@ static enum iba_softhca_verdict reflect(void *unused, struct iba_softhca_packet 
 
 	hdr->method = MMTHD_GET_RESP;
 	swap(packet->slid, packet->dlid);
+	swap(packet->src_qp, packet->dest_qp);
 	packet->delay_us = be32_to_cpu(hdr->attr_mod);
 	return packet->delay_us ? IBA_SOFTHCA_DELAY : IBA_SOFTHCA_DROP;
 }
