@@ -48,7 +48,7 @@ static const struct {
 	[IBA_DROP_RMPP_DUPLICATE] = { "drop_rmpp_duplicate", "a segment that had already arrived" },
 	[IBA_DROP_RMPP_WINDOW] = { "drop_rmpp_window", "a segment beyond the window" },
 	[IBA_DROP_RMPP_STALLED] = {
-		"drop_rmpp_stalled", "a transfer that made no progress for 10 s" },
+		"drop_rmpp_stalled", "a transfer that made no progress for too long" },
 	[IBA_DROP_PEER_SILENT] = {
 		"drop_peer_silent", "a queued request whose destination stayed silent" },
 	[IBA_DROP_NO_ROUTE] = { "drop_no_route", "a send that had no address handle or P_Key" },

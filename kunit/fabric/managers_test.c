@@ -132,7 +132,8 @@ static void each_try_follows_its_pkey(struct kunit *test)
 		struct query *q;
 
 		iba_set_param(test, "own_qp", own_qp);
-		q = query_start(new_query(c, .dlid = SM_LID), PATIENCE(50, IBA_GSI_QUERY_MAX_RETRIES));
+		q = query_start(new_query(c, .dlid = SM_LID),
+				PATIENCE(50, IBA_GSI_QUERY_MAX_RETRIES));
 		iba_rig_packet(c->rig, 0);
 		iba_softhca_get_config(port, &config);
 		config.pkeys[0] = 0x8001;

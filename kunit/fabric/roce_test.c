@@ -188,7 +188,9 @@ static IBT_DGRM_ELEMENT *dgrm_to_ipv4(struct roce *roce, struct iba_rig_consumer
 static void requests_to_an_ipv4_gid(struct kunit *test)
 {
 	const struct iba_rig_mad get = { .method = MMTHD_GET, .seed = 5 };
-	const struct iba_rig_mad set = { .method = MMTHD_SET, .seed = 6, .rmpp = true, .length = 999 };
+	const struct iba_rig_mad set = {
+		.method = MMTHD_SET, .seed = 6, .rmpp = true, .length = 999,
+	};
 	struct roce *roce = roce_create(test, IBA_RIG_VENDOR, SZ_4K, 1);
 	struct iba_rig *rig = roce->pair.ours->rig;
 	struct iba_rig_consumer *plain = iba_rig_consumer(rig, IBA_RIG_PLAIN);
@@ -202,7 +204,8 @@ static void requests_to_an_ipv4_gid(struct kunit *test)
 	iba_post_dgrm(plain, dgrm);
 	response = iba_rig_message(&plain->log, 0);
 	iba_expect_data(test, response, 5, IB_MGMT_MAD_DATA);
-	KUNIT_EXPECT_MEMEQ(test, &response->element.GRHInfo.DestGID, &route.DestGID, sizeof(IB_GID));
+	KUNIT_EXPECT_MEMEQ(test, &response->element.GRHInfo.DestGID, &route.DestGID,
+			   sizeof(IB_GID));
 	KUNIT_EXPECT_EQ(test, response->element.GRHInfo.SrcGIDIndex, route.SrcGIDIndex);
 
 	/* The kernel's RMPP cannot send over IPv4, so here the responder is ours. */
@@ -223,7 +226,8 @@ static void from_qp1_a_request_to_an_ipv4_gid_is_refused(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, iba_rig_logged(ours->rig, "*cannot match*IPv4 GID*IPv6*"), 1);
 
 	/* A Send needs no response, and gets there. */
-	iba_post_dgrm(ours, dgrm_to_ipv4(roce, ours, &(struct iba_rig_mad){ .method = MMTHD_SEND }));
+	iba_post_dgrm(ours, dgrm_to_ipv4(roce, ours, &(struct iba_rig_mad){
+		.method = MMTHD_SEND }));
 	KUNIT_EXPECT_TRUE(test, iba_rig_message(&ours->log, 0)->intact);
 }
 
