@@ -3,14 +3,18 @@
  * Every difference between kernels. The code is written for the newest, and
  * this file, which is included before any other, fills in what an older one
  * lacks. compat/probes/name.c decides HAVE_NAME.
- *
- * Keep to macros: a kernel header included from here would come before a
- * file's pr_fmt().
  */
 #if !defined(IBA_COMPAT_H) && !defined(IBA_PROBING)
 #define IBA_COMPAT_H
 
 #include <compat/probes.h>
+
+/*
+ * Every message starts with its module's name. No file says so itself, since
+ * OFED's forced header has defined pr_fmt() before a file's first line.
+ */
+#undef pr_fmt
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #ifndef HAVE_HRTIMER_SETUP
 #define hrtimer_setup(timer, fn, clock, mode)		\

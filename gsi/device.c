@@ -2,8 +2,6 @@
 /*
  * Plugging ports in and out, through all the layers.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include "gsi/agent/deliver.h"
 #include "gsi/device.h"
 #include "gsi/xact/transport.h"

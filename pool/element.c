@@ -2,8 +2,6 @@
 /*
  * One datagram: its memory, its identity and its state.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/jhash.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>

@@ -2,8 +2,6 @@
 /*
  * Taking datagrams out of a pool and putting them back.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/minmax.h>
 #include <linux/printk.h>
 #include <linux/rcupdate.h>

@@ -5,8 +5,6 @@
  * The work item and the timer are started only under the pool's lock and only
  * while it is not dead. So once it is, cancelling each of them once is enough.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/minmax.h>
 #include <linux/sizes.h>
 #include <linux/time64.h>

@@ -2,8 +2,6 @@
 /*
  * Making, listing and destroying pools.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/atomic.h>
 #include <linux/err.h>
 #include <linux/mutex.h>

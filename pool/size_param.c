@@ -3,8 +3,6 @@
  * Module parameters that are a number of bytes. memparse() would do, but that
  * it wraps around in silence and reads "1.5G" as 1.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/overflow.h>

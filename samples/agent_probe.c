@@ -4,6 +4,7 @@
  * own queue pair and then from QP1. An agent that answers only the second needs
  * a registration with use_qp1.
  */
+#undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>

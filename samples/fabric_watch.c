@@ -6,6 +6,7 @@
  * An Omni-Path port must use that fabric's own formats: opa-fm accepts a
  * subscription in InfiniBand's, but then sends no Report.
  */
+#undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/jhash.h>

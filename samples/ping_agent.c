@@ -5,6 +5,7 @@
  * Those have no room for the OUI of a vendor class, so load iba_gsi with
  * ibping's, oui=0x001405, or give iba_gsi's to ibping, -o 0x00066a.
  */
+#undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>

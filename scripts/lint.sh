@@ -41,6 +41,14 @@ run_kernel_doc() {
 	matching '\.[ch]$' | xargs -r "$tree/scripts/kernel-doc" -none -Wall
 }
 
+# OFED's forced header defines pr_fmt(). compat/compat.h has the only other that our modules need.
+run_pr_fmt() {
+	# shellcheck disable=SC2016
+	matching '\.[ch]$' | xargs -r awk '/^#define pr_fmt/ && last != "#undef pr_fmt" {
+		print FILENAME ":" FNR ": delete this pr_fmt, or in a sample put #undef pr_fmt before it"
+	} { last = $0 }'
+}
+
 run_shellcheck() {
 	matching '\.sh$|^\.ci/run$' | xargs -r shellcheck --external-sources --format=gcc
 }
@@ -109,7 +117,7 @@ touch "$scratch/Kbuild"
 ln -s "$TOP/include" "$scratch"
 
 failed=()
-for check in checkpatch kernel_doc shellcheck warnings layers headers sparse; do
+for check in checkpatch kernel_doc pr_fmt shellcheck warnings layers headers sparse; do
 	say "$check"
 	quiet "run_$check" || failed+=("$check")
 done

@@ -11,8 +11,6 @@
  * Lock order: the owner's lock, ->table_lock, ->lock, the wheel's lock. An event
  * is freed under both of ours, so either keeps the result of a lookup alive.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/export.h>
 #include <linux/rhashtable.h>
 #include <linux/slab.h>

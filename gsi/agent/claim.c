@@ -6,8 +6,6 @@
  * refuse requests in our name. With an agent for each method, a registration
  * can come and go without disturbing another's.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/rculist.h>
 
 #include "gsi/agent/claim.h"

@@ -3,8 +3,6 @@
  * The pool calls of the GSI. Those that cannot sleep use a pool under RCU; those
  * that can pin it.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/err.h>
 #include <linux/export.h>
 #include <linux/kernel.h>

@@ -2,8 +2,6 @@
 /*
  * The calls that start, wait for and cancel a managed query.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/completion.h>
 #include <linux/export.h>
 

@@ -2,8 +2,6 @@
 /*
  * Module parameters.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/kernel.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>

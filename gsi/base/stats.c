@@ -2,8 +2,6 @@
 /*
  * Counters, drops and refusals.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/ratelimit.h>
 #include <linux/seq_file.h>
 

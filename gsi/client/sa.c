@@ -2,8 +2,6 @@
 /*
  * Talking to the subnet administrator.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/export.h>
 
 #include <iba/gsi_sa.h>

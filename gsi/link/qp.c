@@ -12,8 +12,6 @@
  * 3. A new queue pair.
  * 4. QP1 stands in, until nothing has used this one for a while.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include "gsi/link/address.h"
 #include "gsi/link/port.h"
 

@@ -2,8 +2,6 @@
 /*
  * The link layer's part in opening a port, keeping it tidy, and closing it.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/rculist.h>
 #include <rdma/ib_cache.h>
 

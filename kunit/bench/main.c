@@ -8,8 +8,6 @@
  *			all meet the same disturbances, and gives lines of
  *			"index-of-subject metric value".
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/debugfs.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
