@@ -184,7 +184,7 @@ static FSTATUS call_receive(struct iba_registration *reg, struct iba_dgrm *messa
 {
 	if (READ_ONCE(reg->leaving) || !reg->attr.receive)
 		return FNOT_DONE;
-	iba_count(IBA_DELIVERED);
+	iba_count_by_guid(message->element.PortGuid, IBA_DELIVERED);
 	switch (reg->attr.receive(reg->attr.context, &message->element)) {
 	case FPENDING:
 		return FPENDING;

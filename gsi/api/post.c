@@ -189,7 +189,7 @@ static void item_commit(struct iba_item *item, struct port_cursor *cursor)
 	else
 		iba_oneway_queue(&item->post);
 	iba_flow_put(flow);
-	iba_count(IBA_POSTED);
+	iba_count(&cursor->locked->counters, IBA_POSTED);
 }
 
 static void item_undo(struct iba_item *item, struct port_cursor *cursor)

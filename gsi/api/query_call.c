@@ -67,9 +67,9 @@ static void call_finish(struct iba_query *query)
 	struct iba_call *call = container_of(query, struct iba_call, query);
 
 	if (query->response)
-		iba_count(IBA_DELIVERED);
+		iba_count(&query->port->counters, IBA_DELIVERED);
 	else if (query->err == -ETIMEDOUT)
-		iba_count(IBA_QUERY_TIMEOUTS);
+		iba_count(&query->port->counters, IBA_QUERY_TIMEOUTS);
 	if (call->done)
 		iba_deliver_upcall(iba_registration_of(query->owner), &call->upcall, call_deliver);
 	else

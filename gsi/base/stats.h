@@ -5,7 +5,9 @@
 #ifndef _GSI_BASE_STATS_H
 #define _GSI_BASE_STATS_H
 
+#include <linux/atomic.h>
 #include <linux/bitops.h>
+#include <linux/cache.h>
 #include <linux/minmax.h>
 #include <linux/percpu.h>
 #include <linux/types.h>
@@ -15,11 +17,12 @@ struct seq_file;
 
 /* counter_texts.h says what each means. */
 enum iba_counter {
-	/* Totals. */
+	/* What every message moves. */
 	IBA_POSTED,
 	IBA_PACKETS_SENT,
 	IBA_PACKETS_RECEIVED,
 	IBA_DELIVERED,
+	/* Other events. */
 	IBA_RETRANSMITS,
 	IBA_OVERDUE,
 	IBA_UNANSWERED,
@@ -61,36 +64,69 @@ enum iba_counter {
 	IBA_NR_COUNTERS
 };
 
+#define IBA_FIRST_RARE		IBA_RETRANSMITS
 #define IBA_FIRST_REASON	IBA_REFUSE_ELEMENT
 #define IBA_FIRST_LIMIT		IBA_DROP_QUEUE_FULL
 
 /* Bucket n counts round trips below 2^n microseconds; the last takes the rest. */
 #define IBA_RTT_BUCKETS	25
 
-struct iba_stats {
-	u64 counters[IBA_NR_COUNTERS];
-	u64 round_trips[IBA_RTT_BUCKETS];
+struct iba_hot_counters {
+	u64 values[IBA_FIRST_RARE];
 };
 
-DECLARE_PER_CPU(struct iba_stats, iba_stats);
+/**
+ * struct iba_counters - those of one port
+ * @hot: the few that every message moves. The rest would cost a large host too
+ *	much memory for each port if they were per-CPU too.
+ * @guid: the port's
+ * @by_guid: in the table for callers that have only that
+ * @node: in the list that totals are summed over
+ * @rare: the other counters
+ */
+struct iba_counters {
+	struct iba_hot_counters __percpu *hot;
+	u64 guid;
+	struct hlist_node by_guid;
+	struct list_head node;
+	atomic64_t rare[IBA_NR_COUNTERS - IBA_FIRST_RARE] ____cacheline_aligned;
+};
 
-static inline void iba_count_many(enum iba_counter counter, u32 count)
+struct iba_round_trips {
+	u64 buckets[IBA_RTT_BUCKETS];
+};
+
+DECLARE_PER_CPU(struct iba_round_trips, iba_round_trips);
+
+static inline void iba_count_many(struct iba_counters *counters, enum iba_counter counter,
+				  u32 count)
 {
-	this_cpu_add(iba_stats.counters[counter], count);
+	if (counter < IBA_FIRST_RARE)
+		this_cpu_add(counters->hot->values[counter], count);
+	else if (count)
+		atomic64_add(count, &counters->rare[counter - IBA_FIRST_RARE]);
 }
 
-static inline void iba_count(enum iba_counter counter)
+static inline void iba_count(struct iba_counters *counters, enum iba_counter counter)
 {
-	iba_count_many(counter, 1);
+	iba_count_many(counters, counter, 1);
 }
 
 static inline void iba_count_round_trip(u64 us)
 {
-	this_cpu_inc(iba_stats.round_trips[min(fls64(us), IBA_RTT_BUCKETS - 1)]);
+	this_cpu_inc(iba_round_trips.buckets[min(fls64(us), IBA_RTT_BUCKETS - 1)]);
 }
 
+int iba_counters_open(struct iba_counters *counters, u64 port_guid);
+void iba_counters_close(struct iba_counters *counters);
+u64 iba_counters_read(const struct iba_counters *counters, enum iba_counter counter);
+const char *iba_counter_name(enum iba_counter counter);
+
+/* These three count for the port with that GUID, or only in the totals if there is none. */
+void iba_count_by_guid(u64 port_guid, enum iba_counter counter);
 void iba_drop(enum iba_counter reason, u64 port_guid, const struct iba_dest *peer, u64 tid);
 void iba_refuse(enum iba_counter reason, const char *owner, u64 port_guid, const char *cause);
+
 void iba_stats_init(void);
 int iba_counter_read(const char *name, u64 *value);
 int iba_counters_show(struct seq_file *m, void *unused);

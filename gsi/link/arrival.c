@@ -56,7 +56,7 @@ void iba_arrive(struct iba_qp *qp, const struct ib_wc *wc, const struct ib_grh *
 	}
 	arrival.from = iba_route_dest(&arrival.addr.route);
 
-	iba_count(IBA_PACKETS_RECEIVED);
+	iba_count(&port->counters, IBA_PACKETS_RECEIVED);
 	trace_iba_receive(port->guid, &arrival.from, &arrival.head, length);
 	if (!arrival_is_mad(&arrival, length))
 		iba_arrival_drop(&arrival, IBA_DROP_SHORT);

@@ -111,7 +111,7 @@ int iba_mad_send(struct iba_ah *ah, const struct iba_packet *packet, enum iba_ma
 	}
 	iba_ah_get(ah);
 	port->in_mad[kind]++;
-	iba_count(IBA_PACKETS_SENT);
+	iba_count(&port->counters, IBA_PACKETS_SENT);
 	return 0;
 }
 

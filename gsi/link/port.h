@@ -73,6 +73,7 @@ struct iba_port_user {
  * @events: a bit for each &enum iba_gsi_event
  * @event_work: refreshes @info, and tells @user
  * @age_work: frees what has been idle
+ * @counters: what has happened on it
  * @lock: guards the rest, and all that hangs from it
  * @irq_flags: of the lock's holder
  * @now: the time in this hold of the lock, once something has asked for it
@@ -107,6 +108,7 @@ struct iba_port {
 	unsigned long events;
 	struct delayed_work event_work;
 	struct delayed_work age_work;
+	struct iba_counters counters;
 
 	spinlock_t lock ____cacheline_aligned; /* see above */
 	unsigned long irq_flags;

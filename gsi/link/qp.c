@@ -189,7 +189,7 @@ static enum iba_qp_state qp_mend(struct iba_qp *qp, bool reset)
 		return err ? IBA_QP_KEYLESS : IBA_QP_READY;
 
 	qp_destroy(qp);
-	iba_count(IBA_QP_FALLBACKS);
+	iba_count(qp->counters, IBA_QP_FALLBACKS);
 	if (!qp->refused)
 		pr_warn("%s port %u gives no UD queue pair (%pe); requests leave from QP1\n",
 			dev_name(&port->device->dev), port->num, ERR_PTR(err));
@@ -249,6 +249,7 @@ static void qp_work(struct work_struct *work)
 static void qp_init(struct iba_qp *qp, struct iba_port *port)
 {
 	qp->port = port;
+	qp->counters = &port->counters;
 	qp->state = IBA_QP_MAD;
 	INIT_LIST_HEAD(&qp->backlog);
 	INIT_LIST_HEAD(&qp->ring.blocks);

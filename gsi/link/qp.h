@@ -74,6 +74,7 @@ struct iba_receives {
  * struct iba_qp - lasts as long as its port, whose lock guards it
  * @node: in the port's list
  * @port: whose it is
+ * @counters: that port's
  * @state: see there
  * @pkey: its P_Key, as of the latest look at the port's table
  * @pkey_index: where that is. The completion handler reads both without the lock.
@@ -95,6 +96,7 @@ struct iba_receives {
 struct iba_qp {
 	struct list_head node;
 	struct iba_port *port;
+	struct iba_counters *counters;
 	enum iba_qp_state state;
 	u16 pkey;
 	u16 pkey_index;
@@ -147,7 +149,7 @@ static inline void iba_qp_stop(struct iba_qp *qp, bool reset)
 	qp->reset |= reset;
 	if (qp->state != IBA_QP_READY && qp->state != IBA_QP_KEYLESS)
 		return;
-	iba_count(IBA_QP_RECOVERIES);
+	iba_count(qp->counters, IBA_QP_RECOVERIES);
 	qp->state = IBA_QP_STOPPED;
 	queue_work(iba_core_wq, &qp->work);
 }

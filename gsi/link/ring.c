@@ -161,7 +161,7 @@ bool iba_ring_post(struct iba_qp *qp)
 
 	while ((slot = slot_first(&ring->staged)) && &slot->wr.wr != refused) {
 		slot_move(qp, slot, &ring->posted);
-		iba_count(IBA_PACKETS_SENT);
+		iba_count(qp->counters, IBA_PACKETS_SENT);
 	}
 	if (likely(!slot))
 		return false;

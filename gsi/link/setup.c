@@ -74,9 +74,14 @@ int iba_port_open(struct iba_port *port, const struct ib_port_attr *attr)
 	lockdep_assert_held(&iba_registry_mutex);
 	port->guid = port_choose_guid(port);
 	iba_port_refresh(port, attr);
-	err = iba_mad_open(port);
+	err = iba_counters_open(&port->counters, port->guid);
 	if (err)
 		return err;
+	err = iba_mad_open(port);
+	if (err) {
+		iba_counters_close(&port->counters);
+		return err;
+	}
 	list_add_tail_rcu(&port->node, &iba_ports);
 	queue_delayed_work(iba_core_wq, &port->age_work, IBA_IDLE / 4);
 	return 0;
@@ -107,4 +112,5 @@ void iba_port_close(struct iba_port *port)
 	iba_ahs_exit(port);
 	iba_qps_exit(port);
 	iba_peers_age(port, true);
+	iba_counters_close(&port->counters);
 }

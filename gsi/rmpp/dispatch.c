@@ -106,7 +106,7 @@ bool iba_rmpp_receive(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
 
 	if (type == RMPP_TYPE_STOP || type == RMPP_TYPE_ABORT) {
 		if (transfer_fail(tx, rx, true, head->rmpp.rmpp_status))
-			iba_count(IBA_ABORTS_RECEIVED);
+			iba_count(&arrival->port->counters, IBA_ABORTS_RECEIVED);
 		else
 			iba_arrival_drop(arrival, IBA_DROP_RMPP_STRAY);
 	} else if (fault) {

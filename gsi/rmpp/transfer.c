@@ -150,7 +150,7 @@ void iba_rmpp_abort(struct iba_qp *qp, const struct iba_addr *addr, struct iba_h
 	u8 type = status == RMPP_STATUS_RESOURCES_EXHAUSTED ? RMPP_TYPE_STOP : RMPP_TYPE_ABORT;
 
 	if (!qp->port->dead)
-		iba_count(IBA_ABORTS_SENT);
+		iba_count(qp->counters, IBA_ABORTS_SENT);
 	iba_head_set_rmpp(&head, type, 0, status, 0, 0);
 	rmpp_signal(qp, addr, &head, NULL);
 }

@@ -205,7 +205,7 @@ static void tx_send_segment(struct iba_tx *tx, struct iba_ah *ah, u32 segment)
 		packet.listener = &tx->exchange->listener;
 
 	if (segment <= tx->state.sent) {
-		iba_count(IBA_RETRANSMITS);
+		iba_count(&ah->port->counters, IBA_RETRANSMITS);
 		trace_iba_retransmit(ah->port->guid, &tx->transfer.dest, &packet.head,
 				     packet.headers + packet.length);
 	} else {

@@ -51,7 +51,7 @@ static void transport_work(struct work_struct *work)
 		transport->timer_at = IBA_NEVER;
 	while (steps-- && !port->dead && iba_alarms_ring(&sched->alarms, iba_port_now(port)))
 		;
-	iba_count_many(IBA_OVERDUE, sched->overdue);
+	iba_count_many(&port->counters, IBA_OVERDUE, sched->overdue);
 	sched->overdue = 0;
 	iba_port_send_and_unlock(port);
 }

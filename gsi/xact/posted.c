@@ -77,7 +77,7 @@ static void posted_expired(struct iba_xact *xact)
 	/* A transfer has a limit of its own, and the wait starts again at its end. */
 	if (xact->exchange.tx)
 		return;
-	iba_count(IBA_UNANSWERED);
+	iba_count(&peer->port->counters, IBA_UNANSWERED);
 	trace_iba_timeout(peer->port->guid, &peer->dest, xact->exchange.tid, "response");
 	posted_finish(xact, -ETIMEDOUT);
 }

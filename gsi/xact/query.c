@@ -74,7 +74,7 @@ static void query_retry(struct iba_query *query)
 	struct iba_route *route = &query->send.addr.route;
 
 	query->tries++;
-	iba_count(IBA_QUERY_RETRIES);
+	iba_count(&query->port->counters, IBA_QUERY_RETRIES);
 	if (!query->follows_sm || !info->sm_lid ||
 	    (info->sm_lid == route->lid && info->sm_sl == route->sl)) {
 		query_send(query);
@@ -176,7 +176,7 @@ static void query_answered(struct iba_xact *xact, struct iba_dgrm *response)
 		   iba_redirect_parse(&addr, query->port, &response->element) &&
 		   !(query->send.from_qp1 && iba_route_is_ipv4(&addr.route))) {
 		iba_message_discard(response);
-		iba_count(IBA_QUERY_REDIRECTS);
+		iba_count(&query->port->counters, IBA_QUERY_REDIRECTS);
 		query->redirects++;
 		query->follows_sm = false;
 		query->send.addr = addr;
@@ -263,7 +263,7 @@ int iba_query_launch(struct iba_query *query, const struct iba_gsi_query_attr *a
 	iba_port_lock(port);
 	err = iba_query_begin(query, attr, id);
 	iba_port_send_and_unlock(port);
-	iba_count_many(IBA_POSTED, !err);
+	iba_count_many(&port->counters, IBA_POSTED, !err);
 	return err;
 }
 

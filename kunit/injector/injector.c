@@ -164,6 +164,12 @@ struct kmem_cache *iba_real_cache_make(const char *name, unsigned int size, unsi
 }
 EXPORT_SYMBOL_GPL(iba_real_cache_make);
 
+void __percpu *iba_real_percpu(size_t size, size_t align)
+{
+	return __alloc_percpu(size, align);
+}
+EXPORT_SYMBOL_GPL(iba_real_percpu);
+
 int iba_real_rhashtable_init(struct rhashtable *table, const struct rhashtable_params *params)
 {
 	return rhashtable_init(table, params);

@@ -37,6 +37,7 @@ void *iba_real_kvmalloc(size_t size, gfp_t gfp);
 void *iba_real_cache_take(struct kmem_cache *cache, gfp_t gfp);
 struct kmem_cache *iba_real_cache_make(const char *name, unsigned int size, unsigned int align,
 				       slab_flags_t flags, void (*ctor)(void *object));
+void __percpu *iba_real_percpu(size_t size, size_t align);
 int iba_real_rhashtable_init(struct rhashtable *table, const struct rhashtable_params *params);
 
 #endif /* IBA_KUNIT_INJECTOR_H */

@@ -36,6 +36,7 @@
 #undef kmem_cache_zalloc
 #undef kmem_cache_create
 #undef rhashtable_init
+#undef alloc_percpu
 
 #define kmalloc(size, gfp)	IBA_OR_NULL("kmalloc", iba_real_kmalloc(size, gfp))
 #define kzalloc(size, gfp)	IBA_OR_NULL("kzalloc", iba_real_kmalloc(size, (gfp) | __GFP_ZERO))
@@ -48,6 +49,8 @@
 #define kmem_cache_zalloc(cache, gfp) \
 	IBA_OR_NULL("kmem_cache_zalloc", iba_real_cache_take(cache, (gfp) | __GFP_ZERO))
 #define kmem_cache_create(...)	IBA_OR_NULL("kmem_cache_create", iba_real_cache_make(__VA_ARGS__))
+#define alloc_percpu(type) \
+	IBA_OR_NULL("alloc_percpu", iba_real_percpu(sizeof(type), __alignof__(type)))
 #define rhashtable_init(...) \
 	(IBA_FAILS("rhashtable_init") ? -ENOMEM : iba_real_rhashtable_init(__VA_ARGS__))
 
