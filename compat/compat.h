@@ -26,6 +26,24 @@
 	} while (0)
 #endif
 
+#ifndef HAVE_RB_FIND
+#include <compat/rbtree.h>
+#endif
+
+#ifndef HAVE_CANCEL_MAD_BY_BUF
+#include <rdma/ib_mad.h>
+#define ib_cancel_mad(buf)					\
+	do {							\
+		struct ib_mad_send_buf *__buf = (buf);		\
+								\
+		ib_cancel_mad(__buf->mad_agent, __buf);		\
+	} while (0)
+#endif
+
+#ifndef HAVE_PORT_IMMUTABLE_READ
+#define ib_port_immutable_read(device, num) (&(device)->port_data[num].immutable)
+#endif
+
 #ifndef HAVE_WQ_PERCPU
 #define WQ_PERCPU 0
 #endif

@@ -1,10 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # One line for a kernel that cannot work, in place of a page of errors.
+# probes/fit.c does the same for a kernel that is too old.
 
 ifdef CONFIG_MODULES
-ifeq ($(shell expr $(VERSION) \* 1000 + $(PATCHLEVEL) \< 5014),1)
-$(error iba_gsi needs Linux 5.14 or later, and this is $(VERSION).$(PATCHLEVEL))
-endif
 ifndef CONFIG_64BIT
 $(error iba_gsi needs a 64-bit kernel, which $(KERNELRELEASE) is not)
 endif
@@ -18,6 +16,7 @@ iba-stack := $(if $(filter none,$(iba-ofa)),the kernel's own,OFED in $(iba-ofa))
 filechk_iba_stack = echo $(iba-ofa)
 targets += compat/ofa_dir
 
-$(obj)/compat/ofa_dir: FORCE
+# The filechk of older kernels reads the first prerequisite, so that must be a file.
+$(obj)/compat/ofa_dir: $(src)/compat/ofed.mk FORCE
 	@$(kecho) "  RDMA    $(iba-stack)"
 	$(call filechk,iba_stack)

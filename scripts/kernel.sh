@@ -29,12 +29,12 @@ unpack_source() {
 		tree/arch/um/kernel/stacktrace.c
 }
 
-# unpack_stock SUFFIX: of the metapackages that name the newest image and headers.
+# unpack_stock SUFFIX [SUITE]: of the metapackages that name the newest image and headers.
 unpack_stock() {
 	local image headers release parts
 
 	say "fetching Debian's linux-image-$1 and its headers (about 100 MB)"
-	apt_open
+	apt_open "${@:2}"
 	image=$(apt_depends "linux-image-$1" linux-image-)
 	release=${image#linux-image-}
 	headers=linux-headers-$release
@@ -48,11 +48,13 @@ unpack_stock() {
 	ln -s "root/boot/vmlinuz-$release" image
 	ln -s "root/usr/src/$headers" build
 	ln -s "root/lib/modules/$release" modules
+	# Another suite's headers ask for that suite's compiler.
+	[ $# = 1 ] || echo CC=gcc >target
 }
 
 stock() {
 	need xz:xz-utils depmod:kmod
-	cached "$CACHE/kernels/$name" unpack_stock "$1"
+	cached "$CACHE/kernels/$name" unpack_stock "$@"
 	echo "$CACHE/kernels/$name"
 }
 
@@ -142,8 +144,10 @@ own_kernel() {
 name=${1:?usage: kernel.sh NAME}
 target=(ARCH=um)
 case $name in
+stock-5.10) stock amd64 bullseye ;;
 stock-6.1) stock amd64 ;;
 stock-6.12) stock 6.12-amd64 ;;
+stock-6.12-rt) stock 6.12-rt-amd64 ;;
 uml-6.12) built 6.12 vmlinux base uml roce debug kasan ;;
 uml-7.3) built 7.3 vmlinux base uml roce debug kasan smp ;;
 uml-6.12-plain) built 6.12 vmlinux base uml roce ;;
