@@ -48,6 +48,15 @@
 #define WQ_PERCPU 0
 #endif
 
+/* A kernel without the flag does not merge a cache that has a region for user copies. */
+#ifdef HAVE_SLAB_NO_MERGE
+#define IBA_COMPAT_UNMERGED_CACHE(name, size, align) \
+	kmem_cache_create(name, size, align, SLAB_NO_MERGE, NULL)
+#else
+#define IBA_COMPAT_UNMERGED_CACHE(name, size, align) \
+	kmem_cache_create_usercopy(name, size, align, 0, 0, 1, NULL)
+#endif
+
 /* compat/ofed.mk sets this for MLNX_OFED and DOCA. */
 #ifndef IBA_COMPAT_OFED
 #define IBA_COMPAT_OFED 0

@@ -15,6 +15,10 @@
 static LIST_HEAD(pools);
 static DEFINE_MUTEX(pools_mutex);
 
+/*
+ * The cache is kept from merging with others of its size. SLUB names a cache that can merge
+ * by a link in /sys/kernel/slab, and never removes that link.
+ */
 static struct kmem_cache *pool_cache_create(const struct iba_pool *pool)
 {
 	static atomic_t serial;
@@ -22,7 +26,7 @@ static struct kmem_cache *pool_cache_create(const struct iba_pool *pool)
 
 	/* The slab allocator wants names to be unique. */
 	snprintf(name, sizeof(name), "iba_dgrm-%u", atomic_inc_return(&serial));
-	return kmem_cache_create(name, pool->object_size, __alignof__(struct iba_dgrm), 0, NULL);
+	return IBA_COMPAT_UNMERGED_CACHE(name, pool->object_size, __alignof__(struct iba_dgrm));
 }
 
 /**

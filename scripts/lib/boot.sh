@@ -111,12 +111,13 @@ exec_qemu() {
 	if [ -n "${PARALLEL-}" ] || kernel_has KCSAN; then
 		threads=multi
 	fi
+	# Debugging keeps a cache from merging, so one pool is spared it: see system/view.sh.
 	exec "${NEW_SESSION[@]}" qemu-system-x86_64 -accel "tcg,thread=$threads" -smp "$CPUS" -m "$MEMORY" \
 		-nodefaults -nic none -display none -serial stdio -no-reboot \
 		-virtfs "$share,path=/,mount_tag=host,readonly=on" \
 		-virtfs "$share,path=$1/out,mount_tag=out" \
 		-kernel "$KERNEL_DIR/image" -initrd "$INITRAMFS/initramfs" \
-		-append "console=ttyS0 panic=-1 slub_debug=${SLUB_DEBUG-FZP} IBA_INIT=$1/init ${*:2}" \
+		-append "console=ttyS0 panic=-1 slub_debug=${SLUB_DEBUG-FZP;-,iba_dgrm-9} IBA_INIT=$1/init ${*:2}" \
 		2>"$1/qemu.log"
 }
 

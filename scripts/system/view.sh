@@ -81,6 +81,17 @@ event_queue_counts_events() {
 		set_link 1 0 && comes_to_show event_queues '^fabric_watch: .* events: queued 0 written 2 '
 }
 
+# A guest boots with slub_debug for every cache but the ninth pool's, which is as on a real host.
+pools_leave_nothing_in_sysfs() {
+	local ninth=/sys/kernel/slab/iba_dgrm-9 pools=0
+
+	until [ -e $ninth ]; do
+		((pools++ < 9)) && ask serve_table "0x$SERVER" 1 || return
+	done
+	same "$(<$ninth/red_zone)" 0 && unload_all &&
+		same "$(find /sys/kernel/slab -maxdepth 1 -name 'iba_*')" ''
+}
+
 load iba_softhca nodes=2 opa_nodes=1 bring_up=1 && load ping_agent && load iba_test_system || exit
 SERVER=$(guid 0) CLIENT=$(guid 1)
 SERVER=${SERVER#0x} CLIENT=${CLIENT#0x}
@@ -108,3 +119,4 @@ check "iba_retransmit" traced "iba_retransmit: port=$SERVER lid=2 .* method=0x92
 check "iba_timeout" traced "iba_timeout: port=$CLIENT lid=$DEAD_LID .* reason=query$"
 check "iba_drop" traced "iba_drop: port=$CLIENT lid=1 .* reason=drop_rmpp_duplicate$"
 check "iba_pool_grow" traced 'iba_pool_grow: added=[1-9][0-9]* total=[1-9][0-9]* cause=(policy|inline) '
+check "pools leave nothing in /sys/kernel/slab" pools_leave_nothing_in_sysfs
