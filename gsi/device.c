@@ -90,10 +90,22 @@ static void client_remove(struct ib_device *device, void *unused)
 		port_remove(port);
 }
 
+static void client_rename(struct ib_device *device, void *unused)
+{
+	struct iba_port *port;
+
+	mutex_lock(&iba_registry_mutex);
+	list_for_each_entry(port, &iba_ports, node)
+		if (port->device == device)
+			iba_port_note_name(port);
+	mutex_unlock(&iba_registry_mutex);
+}
+
 static struct ib_client client = {
 	.name = KBUILD_MODNAME,
 	.add = client_add,
 	.remove = client_remove,
+	.rename = client_rename,
 };
 
 int iba_devices_init(void)

@@ -140,7 +140,7 @@ static void log_failure(const struct iba_registration *reg, const struct iba_por
 		cause = "no memory";
 	pr_warn_ratelimited("%s wants class 0x%02x version %u method 0x%02x on %s port %u: %s (%pe)\n",
 			    reg->owner.name, reg->attr.mgmt_class, reg->attr.class_version,
-			    method, dev_name(&port->device->dev), port->num, cause, ERR_PTR(err));
+			    method, port->info.device, port->num, cause, ERR_PTR(err));
 }
 
 /* Claims all that it can of what @reg needs. On failure @method is the first that failed. */

@@ -86,7 +86,7 @@ struct iba_port_user {
  * @in_mad: packets in ib_mad, for each &enum iba_mad_kind
  * @routed: control packets whose wait for an address handle is over
  * @subnet_timeout: the longest life of a packet, for iba_time_us()
- * @info: what consumers are told
+ * @info: what consumers are told; may also be read under the registry's mutex
  */
 struct iba_port {
 	struct list_head node;
@@ -144,6 +144,7 @@ void iba_port_close(struct iba_port *port);
 
 /* port_event.c */
 void iba_port_refresh(struct iba_port *port, const struct ib_port_attr *attr);
+void iba_port_note_name(struct iba_port *port);
 void iba_port_reread(struct iba_port *port);
 void iba_port_events_init(struct iba_port *port);
 void iba_port_events_start(struct iba_port *port);

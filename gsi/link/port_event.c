@@ -45,7 +45,7 @@ void iba_port_refresh(struct iba_port *port, const struct ib_port_attr *attr)
 	union ib_gid gid;
 
 	lockdep_assert_held(&iba_registry_mutex);
-	strscpy(info.device, dev_name(&port->device->dev), sizeof(info.device));
+	memcpy(info.device, port->info.device, sizeof(info.device));
 	info.state = attr->state;
 	if (!rdma_query_gid(port->device, port->num, 0, &gid))
 		info.gid = iba_gid_to_host(&gid);
@@ -63,6 +63,15 @@ void iba_port_refresh(struct iba_port *port, const struct ib_port_attr *attr)
 	WRITE_ONCE(port->active, info.state == IB_PORT_ACTIVE);
 	WRITE_ONCE(port->lmc, info.lmc);
 	WRITE_ONCE(port->wide_lid, info.lid >= be16_to_cpu(IB_MULTICAST_LID_BASE));
+	iba_port_unlock(port);
+}
+
+/* Only while ib_core calls its client: at any other time a rename may free the name. */
+void iba_port_note_name(struct iba_port *port)
+{
+	lockdep_assert_held(&iba_registry_mutex);
+	iba_port_lock(port);
+	strscpy_pad(port->info.device, dev_name(&port->device->dev), sizeof(port->info.device));
 	iba_port_unlock(port);
 }
 

@@ -175,6 +175,7 @@ static int qp_resume(struct iba_qp *qp)
 static enum iba_qp_state qp_mend(struct iba_qp *qp, bool reset)
 {
 	struct iba_port *port = qp->port;
+	struct iba_gsi_port_info info;
 	int err = -ENODEV;
 
 	if (qp->ib && !reset && !qp_resume(qp))
@@ -190,9 +191,10 @@ static enum iba_qp_state qp_mend(struct iba_qp *qp, bool reset)
 
 	qp_destroy(qp);
 	iba_count(qp->counters, IBA_QP_FALLBACKS);
+	iba_port_read_info(port, &info);
 	if (!qp->refused)
 		pr_warn("%s port %u gives no UD queue pair (%pe); requests leave from QP1\n",
-			dev_name(&port->device->dev), port->num, ERR_PTR(err));
+			info.device, port->num, ERR_PTR(err));
 	qp->refused = true;
 	return IBA_QP_MAD;
 }

@@ -33,7 +33,7 @@ static u64 port_choose_guid(const struct iba_port *port)
 		;
 	if (guid != natural)
 		pr_info("%s port %u: GUID %016llx cannot be used; it goes by %016llx\n",
-			dev_name(&port->device->dev), port->num, natural, guid);
+			port->info.device, port->num, natural, guid);
 	return guid;
 }
 
@@ -72,6 +72,7 @@ int iba_port_open(struct iba_port *port, const struct ib_port_attr *attr)
 	int err;
 
 	lockdep_assert_held(&iba_registry_mutex);
+	iba_port_note_name(port);
 	port->guid = port_choose_guid(port);
 	iba_port_refresh(port, attr);
 	err = iba_counters_open(&port->counters, port->guid);
