@@ -4,6 +4,7 @@
  */
 #include "gsi/agent/deliver.h"
 #include "gsi/device.h"
+#include "gsi/sysfs.h"
 #include "gsi/xact/transport.h"
 
 static void port_changed(struct iba_port *port, enum iba_gsi_event event)
@@ -36,16 +37,20 @@ static int port_add(struct ib_device *device, u32 num)
 	if (!err)
 		iba_registrations_add_port(&transport->port);
 	mutex_unlock(&iba_registry_mutex);
-	if (err)
+	if (err) {
 		kfree(transport);
-	else
-		iba_port_events_start(&transport->port);
-	return err;
+		return err;
+	}
+	iba_port_events_start(&transport->port);
+	iba_sysfs_add_port(&transport->port);
+	return 0;
 }
 
 /* This waits for the driver and for ib_mad, and never for a consumer. */
 static void port_remove(struct iba_port *port)
 {
+	iba_sysfs_remove_port(port);
+
 	/* Under the mutex, so a registration that leaves either sees the port or is done with. */
 	mutex_lock(&iba_registry_mutex);
 	iba_port_withdraw(port);
@@ -110,10 +115,18 @@ static struct ib_client client = {
 
 int iba_devices_init(void)
 {
-	return ib_register_client(&client);
+	int err = iba_sysfs_init();
+
+	if (err)
+		return err;
+	err = ib_register_client(&client);
+	if (err)
+		iba_sysfs_exit();
+	return err;
 }
 
 void iba_devices_exit(void)
 {
 	ib_unregister_client(&client);
+	iba_sysfs_exit();
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # The layers, from the top down. docs/architecture.md says what each does.
-iba_gsi-y += $(addprefix gsi/,debugfs.o device.o main.o)
+iba_gsi-y += $(addprefix gsi/,debugfs.o device.o main.o sysfs.o)
 iba_gsi-y += $(addprefix gsi/client/,sa.o)
 iba_gsi-y += $(addprefix gsi/api/,\
 	check.o coalesce.o dgrm.o handle.o ports.o post.o query_call.o register.o reply.o status.o)

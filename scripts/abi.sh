@@ -53,6 +53,11 @@ parameters() {
 		perl -pe 's/^(\w+):.*?(?:\((default .*?)\).*)?$/parameter $1: $2/'
 }
 
+# The files of each port in sysfs.
+counters() {
+	perl -0ne 'print "counter $1\n" while /\] = \{\s*"(\w+)"/g' gsi/base/counter_texts.h
+}
+
 cd "$TOP"
 need gdb perl modinfo:kmod
 scratch=$(mktemp -d)
@@ -65,6 +70,7 @@ make_modules "$scratch" "" ""
 	declarations
 	macros
 	parameters
+	counters
 } | sort -u >"$scratch/now"
 
 if [ "${1-}" = update ]; then

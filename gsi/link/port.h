@@ -74,6 +74,7 @@ struct iba_port_user {
  * @event_work: refreshes @info, and tells @user
  * @age_work: frees what has been idle
  * @counters: what has happened on it
+ * @sysfs: its directory there, or an error
  * @lock: guards the rest, and all that hangs from it
  * @irq_flags: of the lock's holder
  * @now: the time in this hold of the lock, once something has asked for it
@@ -109,6 +110,7 @@ struct iba_port {
 	struct delayed_work event_work;
 	struct delayed_work age_work;
 	struct iba_counters counters;
+	struct device *sysfs;
 
 	spinlock_t lock ____cacheline_aligned; /* see above */
 	unsigned long irq_flags;

@@ -454,9 +454,81 @@ static void reading_a_counter(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, value, 7);
 }
 
+static u64 counted_on(struct kunit *test, u64 guid, const char *name)
+{
+	char dir[48];
+	u64 value;
+
+	snprintf(dir, sizeof(dir), "class/iba_gsi/%016llx/counters", guid);
+	KUNIT_ASSERT_EQ(test, kstrtou64(iba_rig_read(test, "sysfs", dir, name, 32), 10, &value), 0);
+	return value;
+}
+
+/* Node 0 asks node 1 twice and sends it a third MAD, and node 2 has a post refused. */
+static void each_port_counts_its_own(struct kunit *test)
+{
+	static const struct {
+		const char *name;
+		u64 on[3];
+	} expected[] = {
+		{ "posted", { 3, 2, 0 } },
+		{ "packets_sent", { 3, 2, 0 } },
+		{ "packets_received", { 2, 3, 0 } },
+		{ "delivered", { 2, 3, 0 } },
+		{ "refuse_address", { 0, 0, 1 } },
+	};
+	struct iba_rig *rig = iba_rig_create(test, 3, NULL);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_PLAIN, .reply = true,
+						      .flags = GSI_REGISTER_RESPONDER);
+	IBT_DGRM_ELEMENT *nowhere = iba_rig_dgrm(c, .from = 2, .dlid = 1, .method = MMTHD_GET);
+	unsigned int i, node;
+
+	iba_rig_post(c, .dlid = 2, .method = MMTHD_GET, .tid = 1);
+	iba_rig_post(c, .dlid = 2, .method = MMTHD_GET, .tid = 2);
+	iba_rig_post(c, .dlid = 2, .method = MMTHD_SEND, .tid = 3);
+	nowhere->RemoteLID = 0;
+	iba_expect_refused(c, nowhere, "refuse_address");
+	iba_rig_expect_counted(rig, "delivered", 5);
+	IBA_RIG_EXPECT_COUNT(test, &c->completions, 5);
+
+	for (i = 0; i < ARRAY_SIZE(expected); i++)
+		for (node = 0; node < 3; node++)
+			KUNIT_EXPECT_EQ_MSG(test,
+					    counted_on(test, iba_rig_guid(rig, node), expected[i].name),
+					    expected[i].on[node], "%s of node %u", expected[i].name,
+					    node);
+}
+
+static void totals_outlast_a_port(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_PLAIN);
+	IBT_DGRM_ELEMENT *nowhere = iba_rig_dgrm(c, .dlid = 2, .method = MMTHD_SEND);
+	IBT_DGRM_ELEMENT *late = iba_rig_dgrm(c, .dlid = 2, .method = MMTHD_SEND);
+	u64 guid = iba_rig_guid(rig, 0);
+
+	iba_rig_post(c, .dlid = 2, .method = MMTHD_SEND);
+	nowhere->RemoteLID = 0;
+	iba_expect_refused(c, nowhere, "refuse_address");
+	IBA_RIG_EXPECT_COUNT(test, &c->completions, 1);
+
+	KUNIT_ASSERT_EQ(test, iba_softhca_unplug(rig->fabric, 0), 0);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_post_send(c->service, late), FINVALID_STATE);
+	iba_gsi_dgrm_pool_put(late);
+	KUNIT_ASSERT_EQ(test, iba_softhca_plug(rig->fabric, 0), 0);
+
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(rig, "posted"), 1);
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(rig, "refuse_address"), 1);
+	KUNIT_EXPECT_EQ(test, iba_rig_counted(rig, "refuse_port"), 1);
+	KUNIT_EXPECT_EQ(test, counted_on(test, guid, "posted"), 0);
+	KUNIT_EXPECT_EQ(test, counted_on(test, guid, "refuse_port"), 0);
+}
+
 static struct kunit_case counters_cases[] = {
 	KUNIT_CASE(every_reason_has_a_case),
 	KUNIT_CASE(reading_a_counter),
+	KUNIT_CASE(each_port_counts_its_own),
+	KUNIT_CASE(totals_outlast_a_port),
 	{}
 };
 

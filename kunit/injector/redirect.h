@@ -55,8 +55,11 @@
 	(IBA_FAILS("rhashtable_init") ? -ENOMEM : iba_real_rhashtable_init(__VA_ARGS__))
 
 #define alloc_workqueue(...)	    IBA_OR_ERR(NULL, alloc_workqueue, __VA_ARGS__)
+#define class_register(...)	    IBA_OR_ERR(-ENOMEM, class_register, __VA_ARGS__)
 #define debugfs_create_dir(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), debugfs_create_dir, __VA_ARGS__)
 #define debugfs_create_file(...)    IBA_OR_ERR(ERR_PTR(-ENOMEM), debugfs_create_file, __VA_ARGS__)
+#define device_create_with_groups(...) \
+	IBA_OR_ERR(ERR_PTR(-ENOMEM), device_create_with_groups, __VA_ARGS__)
 #define rhashtable_insert_fast(...) IBA_OR_ERR(-ENOMEM, rhashtable_insert_fast, __VA_ARGS__)
 #define single_open(...)	    IBA_OR_ERR(-ENOMEM, single_open, __VA_ARGS__)
 #define xa_alloc_cyclic(...)	    IBA_OR_ERR(-ENOMEM, xa_alloc_cyclic, __VA_ARGS__)

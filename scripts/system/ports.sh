@@ -6,12 +6,41 @@
 # shellcheck source=scripts/system/lib.sh
 . "$IBA_TOP/scripts/system/lib.sh"
 
+CLASS=/sys/class/iba_gsi
 CM=7 RESPONDER=1
+
+as_nobody() {
+	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
+}
+
+each_port_has_a_directory() {
+	same "$(ls $CLASS)" "$(awk 'NR > 1 { print $1 }' $GSI/ports | sort)" &&
+		same "$(ls "$CLASS/$CLIENT/counters")" "$(cut -d ' ' -f 1 $GSI/counters | sort)" &&
+		[ "$CLASS/$CLIENT/device" -ef /sys/class/infiniband/softhca1 ] &&
+		same "$(<"$CLASS/$CLIENT/port")" 1
+}
+
+anyone_reads_a_port_s_counters() {
+	fails_with 'timed out' ask fetch_table "$CLIENT" 99 10 &&
+		same "$(as_nobody cat "$CLASS"/{"$CLIENT","$SERVER"}/counters/query_timeouts)" $'1\n0'
+}
+
+prometheus_recipe_works() {
+	local metrics=/var/lib/prometheus/node-exporter/iba_gsi.prom
+
+	mkdir -p ${metrics%/*} &&
+		sed -n '/^#!\/bin\/sh/,/^```/p' "$IBA_TOP/docs/monitoring.md" | sed '$d' | sh &&
+		cp $metrics "$IBA_OUT" &&
+		has $metrics "^iba_gsi_query_timeouts_total\{port=\"$CLIENT\"\} 1$" &&
+		same "$(grep -c '^# TYPE iba_gsi_[a-z0-9_]*_total counter$' $metrics)" "$(wc -l <$GSI/counters)" &&
+		same "$(grep -vc '^#' $metrics)" $((5 * $(wc -l <$GSI/counters)))
+}
 
 # The port's info is what ask_ib_cm finds its device by.
 new_name_is_used_at_once() {
 	forget_log
 	rdma dev set softhca1 name renamed0 && has $GSI/ports "^$CLIENT .* renamed0/1$" &&
+		[ "$CLASS/$CLIENT/device" -ef /sys/class/infiniband/renamed0 ] &&
 		ask ask_ib_cm "$CLIENT" 1 &&
 		fails_with busy ask register "$CLIENT" $CM 2 $RESPONDER &&
 		logged 'wants class 0x07 .* on renamed0 port 1'
@@ -21,10 +50,19 @@ new_name_outlasts_a_port_event() {
 	set_link 1 0 && wait_until $PATIENCE grep -q "^$CLIENT .* down .* renamed0/1$" $GSI/ports
 }
 
+directories_go_with_their_ports() {
+	echo 0 >$FABRIC/softhca1/plugged && [ ! -e "$CLASS/$CLIENT" ] && [ -e "$CLASS/$SERVER" ] &&
+		rmmod iba_test_system iba_gsi && [ ! -e $CLASS ]
+}
+
 load iba_softhca nodes=5 bring_up=1 && load iba_test_system || exit
 SERVER=$(guid 0) CLIENT=$(guid 1)
 SERVER=${SERVER#0x} CLIENT=${CLIENT#0x}
 ask serve_table "$SERVER" 10 && ask fetch_table "$CLIENT" 1 || exit
 
+check "each port has a directory in sysfs" each_port_has_a_directory
+check "anyone reads a port's counters" anyone_reads_a_port_s_counters
+check "the manual's recipe for Prometheus works" prometheus_recipe_works
 check "a device's new name is used at once" new_name_is_used_at_once
 check "the new name outlasts a port event" new_name_outlasts_a_port_event
+check "directories go with their ports" directories_go_with_their_ports
