@@ -63,11 +63,17 @@ static void port_remove(struct iba_port *port)
 
 static int client_add(struct ib_device *device)
 {
+	const char *why;
 	u32 num;
 	int err;
 
 	rdma_for_each_port(device, num) {
-		err = iba_port_link(device, num) ? port_add(device, num) : 0;
+		why = iba_port_unserved(device, num);
+		if (why) {
+			pr_info("%s port %u is not served: %s\n", dev_name(&device->dev), num, why);
+			continue;
+		}
+		err = port_add(device, num);
 		if (err)
 			pr_err("%s port %u cannot be served: %pe\n", dev_name(&device->dev), num,
 			       ERR_PTR(err));

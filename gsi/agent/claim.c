@@ -9,6 +9,7 @@
 #include <linux/rculist.h>
 
 #include "gsi/agent/claim.h"
+#include "gsi/link/driver.h"
 #include "gsi/link/mad.h"
 
 /* A group's agents on one port. They only receive. */
@@ -143,6 +144,23 @@ static void log_failure(const struct iba_registration *reg, const struct iba_por
 			    method, port->info.device, port->num, cause, ERR_PTR(err));
 }
 
+/* ib_mad grants such a claim, and then nothing comes. */
+static void log_withheld(const struct iba_registration *reg, const struct iba_port *port)
+{
+	unsigned int method = MMTHD_GET;
+	const char *why;
+
+	for_each_set_bit_from(method, reg->attr.methods, IBA_GSI_METHODS) {
+		why = iba_driver_withholds(port, reg->attr.mgmt_class, method);
+		if (!why)
+			continue;
+		pr_warn_ratelimited("%s will not get class 0x%02x method 0x%02x on %s port %u: %s\n",
+				    reg->owner.name, reg->attr.mgmt_class, method,
+				    port->info.device, port->num, why);
+		return;
+	}
+}
+
 /* Claims all that it can of what @reg needs. On failure @method is the first that failed. */
 int iba_claim_port(const struct iba_registration *reg, struct iba_port *port, u8 *method)
 {
@@ -162,6 +180,8 @@ int iba_claim_port(const struct iba_registration *reg, struct iba_port *port, u8
 			log_failure(reg, port, wanted, err);
 		}
 	}
+	if (!first)
+		log_withheld(reg, port);
 	return first;
 }
 

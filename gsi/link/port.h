@@ -137,7 +137,7 @@ struct iba_port *iba_port_find(u64 guid);
 void iba_port_read_info(struct iba_port *port, struct iba_gsi_port_info *info);
 
 /* setup.c */
-enum iba_gsi_link iba_port_link(struct ib_device *device, u32 num);
+const char *iba_port_unserved(struct ib_device *device, u32 num);
 void iba_port_init(struct iba_port *port, struct ib_device *device, u32 num,
 		   const struct iba_port_ops *ops, const struct iba_port_user *user);
 int iba_port_open(struct iba_port *port, const struct ib_port_attr *attr);

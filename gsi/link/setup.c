@@ -7,17 +7,26 @@
 
 #include "gsi/base/param.h"
 #include "gsi/base/workers.h"
+#include "gsi/link/driver.h"
 #include "gsi/link/mad.h"
 #include "gsi/link/packet.h"
 #include "gsi/link/port.h"
 
-/* The link type of a port that we serve, or 0. */
-enum iba_gsi_link iba_port_link(struct ib_device *device, u32 num)
+/* Why we leave a port alone, as words for the log, or NULL if we serve it. */
+const char *iba_port_unserved(struct ib_device *device, u32 num)
 {
+	/* ib_mad makes no QP1 on a port without the second. */
 	if (!rdma_cap_ib_mad(device, num) || !rdma_cap_ib_cm(device, num))
-		return 0;
+		return "its driver carries no MADs of the general services";
+	if (rdma_protocol_roce(device, num) && !iba_roce)
+		return "RoCE needs the parameter roce=1";
+	return NULL;
+}
+
+static enum iba_gsi_link port_link(struct ib_device *device, u32 num)
+{
 	if (rdma_protocol_roce(device, num))
-		return iba_roce ? IBA_GSI_LINK_ROCE : 0;
+		return IBA_GSI_LINK_ROCE;
 	return rdma_cap_opa_mad(device, num) ? IBA_GSI_LINK_OMNI_PATH : IBA_GSI_LINK_INFINIBAND;
 }
 
@@ -55,7 +64,7 @@ void iba_port_init(struct iba_port *port, struct ib_device *device, u32 num,
 	port->user = user;
 	port->device = device;
 	port->num = num;
-	port->link = iba_port_link(device, num);
+	port->link = port_link(device, num);
 	port->gids = min(ib_port_immutable_read(device, num)->gid_tbl_len, U8_MAX + 1);
 	spin_lock_init(&port->lock);
 	INIT_DELAYED_WORK(&port->age_work, port_age);
@@ -69,6 +78,7 @@ void iba_port_init(struct iba_port *port, struct ib_device *device, u32 num,
 /* Publishes the port. Query @attr before taking the registry's mutex. */
 int iba_port_open(struct iba_port *port, const struct ib_port_attr *attr)
 {
+	const char *shortcoming = iba_driver_shortcoming(port);
 	int err;
 
 	lockdep_assert_held(&iba_registry_mutex);
@@ -83,6 +93,8 @@ int iba_port_open(struct iba_port *port, const struct ib_port_attr *attr)
 		iba_counters_close(&port->counters);
 		return err;
 	}
+	if (shortcoming)
+		pr_warn("%s port %u: %s\n", port->info.device, port->num, shortcoming);
 	list_add_tail_rcu(&port->node, &iba_ports);
 	queue_delayed_work(iba_core_wq, &port->age_work, IBA_IDLE / 4);
 	return 0;

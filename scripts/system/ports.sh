@@ -7,7 +7,7 @@
 . "$IBA_TOP/scripts/system/lib.sh"
 
 CLASS=/sys/class/iba_gsi
-CM=7 RESPONDER=1
+PERFORMANCE=4 CM=7 MELLANOX=10 OTHER=11 RESPONDER=1 TRAP_PROCESSOR=2
 
 as_nobody() {
 	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
@@ -55,6 +55,32 @@ directories_go_with_their_ports() {
 		rmmod iba_test_system iba_gsi && [ ! -e $CLASS ]
 }
 
+# kunit/disguise/ says what nodes 1 to 4 pose as.
+unfit_ports_are_named() {
+	echo 1 >$FABRIC/softhca1/plugged && rxe_add 0 && load iba_test_disguise && forget_log &&
+		load iba_test_system &&
+		logged 'softhca2 port 1: on a virtual function of mlx4, QP1 carries only' &&
+		logged 'softhca3 port 1: its driver cannot query an address handle' &&
+		logged 'softhca4 port 1 is not served: its driver carries no MADs' &&
+		logged 'rxe0 port 1 is not served: RoCE needs the parameter roce=1' &&
+		same "$(count_logged 'iba_gsi: .* port 1')" 4
+}
+
+responders_are_told_what_the_driver_keeps() {
+	forget_log
+	ask register "$(guid 0)" $PERFORMANCE 1 $RESPONDER &&
+		ask register "$(guid 1)" $OTHER 1 $RESPONDER &&
+		ask register "$(guid 1)" $PERFORMANCE 1 $TRAP_PROCESSOR &&
+		ask register "$(guid 2)" $OTHER 1 0 && ! logged 'will not get' &&
+		ask register "$(guid 1)" $PERFORMANCE 1 $RESPONDER &&
+		ask register "$(guid 1)" $MELLANOX 1 $RESPONDER &&
+		ask register "$(guid 2)" $OTHER 1 $RESPONDER &&
+		logged 'iba_test_system.* will not get class 0x04 method 0x01 on softhca1 port 1: .* answers it' &&
+		logged 'will not get class 0x0a method 0x01 on softhca1 port 1: .* answers it' &&
+		logged 'will not get class 0x0b method 0x01 on softhca2 port 1: .* virtual function' &&
+		same "$(count_logged 'will not get')" 3
+}
+
 load iba_softhca nodes=5 bring_up=1 && load iba_test_system || exit
 SERVER=$(guid 0) CLIENT=$(guid 1)
 SERVER=${SERVER#0x} CLIENT=${CLIENT#0x}
@@ -66,3 +92,5 @@ check "the manual's recipe for Prometheus works" prometheus_recipe_works
 check "a device's new name is used at once" new_name_is_used_at_once
 check "the new name outlasts a port event" new_name_outlasts_a_port_event
 check "directories go with their ports" directories_go_with_their_ports
+check "unfit ports are named in the log" unfit_ports_are_named
+check "responders are told what the driver keeps" responders_are_told_what_the_driver_keeps
