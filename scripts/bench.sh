@@ -26,15 +26,15 @@ bench() {
 	python3 -B "$TOP/scripts/bench/main.py" "$@"
 }
 
-# prepare KERNEL PLAN_ARG...: sets DIR to a guest's directory, with modules and a plan.
+# prepare KERNEL NAME PLAN_ARG...: sets DIR to a guest's directory, with modules and a plan.
 prepare() {
 	local speed=()
 
 	use_kernel "$1"
 	kernel_has UML || speed=(--emulated)
-	DIR=$RUN/$(basename "$1")
+	DIR=$RUN/$2
 	mkdir -p "$DIR/out"
-	bench plan "${speed[@]}" "${@:2}" >"$DIR/out/plan"
+	bench plan "${speed[@]}" "${@:3}" >"$DIR/out/plan"
 	prepare_guests
 	make_modules "$DIR/modules" "softhca samples" iba_test_bench
 }
@@ -57,17 +57,19 @@ measure() {
 
 	results=()
 	for kernel; do
-		prepare "$kernel" --filter "${FILTER:-*}"
+		prepare "$kernel" "$(basename "$kernel")" --filter "${FILTER-}"
+		[ -s "$DIR/out/plan" ] || continue
 		run_plan
 		results+=("$DIR/out")
 	done
+	[ ${#results[@]} != 0 ] || die "none of these jobs can run on $*"
 	say "the samples are in $RUN"
 }
 
-# UML is a process, and perf follows the children of this subshell.
+# profile JOB/SUBJECT...: UML is a process, and perf follows the children of this subshell.
 profile() {
 	need perf:linux-perf
-	prepare uml-6.12-plain --only "${1:?name what to profile, as in WHAT=window/ours}"
+	prepare uml-6.12-plain profile --only "$*"
 	(
 		parent=$BASHPID
 		perf record -q -e cpu-clock -F 10000 -k CLOCK_REALTIME -o "$DIR/perf.data" -p $parent &
@@ -76,7 +78,7 @@ profile() {
 		kill -INT $!
 		wait
 	)
-	perf script -i "$DIR/perf.data" -F time,ip,sym,dso | bench profile "$DIR/out"
+	perf script -i "$DIR/perf.data" -F time,ip,sym,dso | bench attribute "$DIR/out"
 }
 
 need python3
@@ -89,12 +91,16 @@ run)
 	;;
 publish)
 	need gnuplot:gnuplot-nox
-	FILTER='*' measure "${kernels[@]}"
-	bench publish "$TOP/docs/performance.md" "${results[@]}"
+	need perf:linux-perf
+	FILTER='' measure "${kernels[@]}"
+	missed=$(bench misses "${results[@]}")
+	[ -z "$missed" ] || profile "$missed"
+	bench publish "$TOP/docs/performance.md" "$RUN/profile/out" "${results[@]}"
 	bench report "${results[@]}"
 	;;
 profile)
-	profile "${WHAT-}"
+	profile "${WHAT:?name what to profile, as in WHAT=window/ours}"
+	bench profile "$DIR/out"
 	;;
 *)
 	die "usage: bench.sh run|publish|profile"

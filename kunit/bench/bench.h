@@ -23,10 +23,14 @@
  * @window: requests that the requester keeps in flight; 0 posts all at once
  * @nodes: responding nodes
  * @lids: how many of their LIDs are asked in turn
+ * @sweep: 1 to give the nodes other LIDs before each round, so that every peer is
+ *	new. iba_gsi then asks by queries, and plain ib_mad makes an address handle for each.
  * @registrations: how many of the requester's ask in turn
  * @dead: requests that wait on a LID that nobody has
  * @loss_ppm: loss on the link, from when the request has arrived
+ * @delay_us: the time that each packet takes on the link
  * @timeout_ms: how long a round waits for its responses
+ * @counted: 1 to report what counts.c counts, too
  */
 struct bench_args {
 	u32 rounds;
@@ -39,10 +43,13 @@ struct bench_args {
 	u32 window;
 	u32 nodes;
 	u32 lids;
+	u32 sweep;
 	u32 registrations;
 	u32 dead;
 	u32 loss_ppm;
+	u32 delay_us;
 	u32 timeout_ms;
+	u32 counted;
 };
 
 /**

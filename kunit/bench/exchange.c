@@ -8,16 +8,22 @@
 #include <linux/slab.h>
 #include <iba/gsi_port.h>
 
+#include "counts.h"
 #include "exchange.h"
 
 #define HEADERS		(sizeof(IB_GRH) + IBA_SUBN_ADM_HDRSIZE)
 #define SETTLE_MS	45000
 
+static u32 base_lid(const struct exchange *x, unsigned int node)
+{
+	return node ? x->first_lid + ((node - 1) << EXCHANGE_LMC) : EXCHANGE_REQUESTER_LID;
+}
+
 /* Consecutive requests go to different nodes, and then to each node's further LIDs. */
 static u32 destination(const struct exchange *x, u32 index)
 {
 	index %= x->args->lids;
-	return (index % x->args->nodes + 1) << EXCHANGE_LMC | index / x->args->nodes;
+	return base_lid(x, index % x->args->nodes + 1) + index / x->args->nodes;
 }
 
 static void request_ended(struct exchange *x)
@@ -64,11 +70,6 @@ static int wait_until(bool (*condition)(struct exchange *x), struct exchange *x)
 	return 0;
 }
 
-static u32 base_lid(unsigned int node)
-{
-	return node ? node << EXCHANGE_LMC : EXCHANGE_REQUESTER_LID;
-}
-
 static bool ports_are_up(struct exchange *x)
 {
 	struct iba_gsi_port_info info;
@@ -78,7 +79,7 @@ static bool ports_are_up(struct exchange *x)
 		u64 guid = iba_softhca_port_guid(iba_softhca_port(x->fabric, node, 1));
 
 		if (iba_gsi_query_port(guid, &info, sizeof(info)) ||
-		    info.state != IBA_GSI_PORT_ACTIVE || info.lid != base_lid(node))
+		    info.state != IBA_GSI_PORT_ACTIVE || info.lid != base_lid(x, node))
 			return false;
 	}
 	return true;
@@ -94,26 +95,41 @@ static bool sends_are_back(struct exchange *x)
 	return x->requester_type->sending(x->ends[0]) <= x->args->dead;
 }
 
-static int create_fabric(struct exchange *x)
+/* Gives the responders the next range of LIDs. One comes back only after 30,000 others. */
+static int move_responders(struct exchange *x)
 {
-	struct iba_softhca_fabric *fabric = iba_softhca_create(x->args->nodes + 1, NULL);
+	u32 span = x->args->nodes << EXCHANGE_LMC;
 	struct iba_softhca_port_config config;
 	unsigned int node;
 	int err = 0;
 
-	if (IS_ERR(fabric))
-		return PTR_ERR(fabric);
-	x->fabric = fabric;
-	iba_softhca_bring_up(fabric);
+	if (x->first_lid && x->first_lid + 2 * span <= EXCHANGE_DEAD_LID)
+		x->first_lid += span;
+	else
+		x->first_lid = BIT(EXCHANGE_LMC);
 	for (node = 1; node <= x->args->nodes && !err; node++) {
-		struct iba_softhca_port *port = iba_softhca_port(fabric, node, 1);
+		struct iba_softhca_port *port = iba_softhca_port(x->fabric, node, 1);
 
 		iba_softhca_get_config(port, &config);
-		config.lid = base_lid(node);
+		config.lid = base_lid(x, node);
 		config.lmc = EXCHANGE_LMC;
 		err = iba_softhca_set_config(port, &config);
 	}
 	return err ?: wait_until(ports_are_up, x);
+}
+
+static int create_fabric(struct exchange *x)
+{
+	struct iba_softhca_fabric *fabric = iba_softhca_create(x->args->nodes + 1, NULL);
+	unsigned int node;
+
+	if (IS_ERR(fabric))
+		return PTR_ERR(fabric);
+	x->fabric = fabric;
+	for (node = 0; x->args->counted && node <= x->args->nodes; node++)
+		bench_counts_add_adapter(iba_softhca_device(fabric, node));
+	iba_softhca_bring_up(fabric);
+	return move_responders(x);
 }
 
 static const struct exchange_end *type_of(const struct exchange *x, unsigned int node)
@@ -125,8 +141,10 @@ static bool args_valid(const struct bench_args *args)
 {
 	if (!args->nodes || args->nodes > EXCHANGE_MAX_NODES || !args->registrations)
 		return false;
-	/* The ends on plain ib_mad keep one address handle. */
-	if (args->peer || args->peer_responder)
+	if (args->sweep && (args->ops > args->lids || args->bytes || args->dead))
+		return false;
+	/* Outside a sweep, a requester on plain ib_mad keeps one address handle. */
+	if (args->peer && !args->sweep)
 		return args->lids == 1;
 	return args->lids && args->lids <= args->nodes << EXCHANGE_LMC;
 }
@@ -138,6 +156,9 @@ static int exchange_setup(void *state, const struct bench_args *args)
 	int err;
 
 	x->args = args;
+	err = args->counted ? bench_counts_get() : 0;
+	if (err)
+		return err;
 	if (!args_valid(args))
 		return -EINVAL;
 	x->requester_type = args->peer ? &exchange_mad_end : &exchange_gsi_end;
@@ -168,10 +189,9 @@ static void start_round(struct exchange *x, unsigned int round)
 	const struct bench_args *args = x->args;
 
 	memset(x->joined, 0, HEADERS + args->bytes);
-	iba_softhca_set_faults(x->fabric, NULL);
-	x->faults = (struct iba_softhca_faults){
-		.seed = round, .loss_ppm = round ? args->loss_ppm : 0,
-	};
+	x->faults = (struct iba_softhca_faults){ .seed = round, .delay_us = args->delay_us };
+	iba_softhca_set_faults(x->fabric, &x->faults);
+	x->faults.loss_ppm = round ? args->loss_ppm : 0;
 	x->first_tid += x->goal;
 	/* An unwindowed burst of plain ib_mad takes too long to do for nothing. */
 	x->goal = round || args->window || !args->peer ? args->ops : 1;
@@ -188,8 +208,16 @@ static int exchange_round(void *state, const struct bench_args *args, unsigned i
 	u32 i, unanswered;
 	u64 start;
 
+	if (args->sweep) {
+		int err = move_responders(x);
+
+		if (err)
+			return err;
+	}
 	start_round(x, round);
 	iba_softhca_fabric_counters(x->fabric, &before);
+	if (args->counted)
+		bench_counts_start();
 
 	start = ktime_get_ns();
 	for (i = 0; i < (args->window ?: x->goal); i++)
@@ -198,6 +226,8 @@ static int exchange_round(void *state, const struct bench_args *args, unsigned i
 	wait_for_completion_interruptible_timeout(&x->done,
 						  msecs_to_jiffies(args->timeout_ms + SETTLE_MS));
 	bench_report_time(start, args->ops);
+	if (args->counted)
+		bench_counts_report();
 
 	if (atomic_read(&x->errors) || atomic_read(&x->ended) != x->goal)
 		return -EIO;
@@ -225,6 +255,8 @@ static void exchange_teardown(void *state, const struct bench_args *args)
 			type_of(x, node)->close(x->ends[node]);
 	if (x->fabric)
 		iba_softhca_destroy(x->fabric);
+	if (args->counted)
+		bench_counts_put();
 	kvfree(x->data);
 	kvfree(x->joined);
 }

@@ -13,7 +13,7 @@
 
 #include "bench.h"
 
-#define EXCHANGE_MAX_NODES	16
+#define EXCHANGE_MAX_NODES	80
 #define EXCHANGE_LMC		7
 #define EXCHANGE_REQUESTER_LID	1
 #define EXCHANGE_DEAD_LID	0xb000
@@ -27,7 +27,7 @@ struct exchange;
 /**
  * struct exchange_end - how one kind of consumer works
  * @open: makes a requester on node 0, or a responder on another; or an ERR_PTR()
- * @ask: has the requester post a Get. Its response goes to exchange_answered().
+ * @ask: has the requester send a Get. Its response goes to exchange_answered().
  * @sending: how many of its sends have not come back to it
  * @close: frees it
  */
@@ -48,6 +48,7 @@ struct exchange_end {
  * @data: what a response carries
  * @joined: where the requester puts a response in one piece: GRH, headers, data
  * @faults: what the link does once a request has arrived
+ * @first_lid: of node 1 in this round
  * @goal: requests in this round
  * @first_tid: of this round
  * @asked: of those, how many have been taken up
@@ -65,6 +66,7 @@ struct exchange {
 	u8 *data;
 	u8 *joined;
 	struct iba_softhca_faults faults;
+	u32 first_lid;
 	u32 goal;
 	u32 first_tid;
 	atomic_t asked;

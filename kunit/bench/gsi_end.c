@@ -2,6 +2,7 @@
 /* An end of an exchange that is a consumer of iba_gsi. */
 #include <linux/slab.h>
 #include <iba/gsi_class.h>
+#include <iba/gsi_query.h>
 
 #include "exchange.h"
 
@@ -32,13 +33,8 @@ static IBT_DGRM_ELEMENT *get_dgrm(struct gsi_end *end)
 	return iba_gsi_dgrm_pool_get(end->pool, &count, &dgrm) == FSUCCESS ? dgrm : NULL;
 }
 
-static int gsi_ask(void *context, u32 tid, u32 dlid)
+static void write_request(struct gsi_end *end, IBT_DGRM_ELEMENT *dgrm, u32 tid, u32 dlid)
 {
-	struct gsi_end *end = context;
-	IBT_DGRM_ELEMENT *dgrm = get_dgrm(end);
-
-	if (!dgrm)
-		return -ENOMEM;
 	dgrm->PortGuid = end->guid;
 	dgrm->RemoteLID = dlid;
 	GsiDgrmGetSendMad(dgrm)->common = (MAD_COMMON){
@@ -48,7 +44,41 @@ static int gsi_ask(void *context, u32 tid, u32 dlid)
 		.mr.AsReg8 = exchange_method(end->x),
 		.TransactionID = tid,
 	};
-	return post(end->services[tid % end->registrations], dgrm);
+}
+
+static FSTATUS gsi_outcome(void *context, FSTATUS status, IBT_DGRM_ELEMENT *response)
+{
+	if (status == FSUCCESS)
+		exchange_answered(context, 0);
+	else
+		exchange_unanswered(context);
+	return FCOMPLETED;
+}
+
+/* A query copies its request, so the datagram goes back at once. */
+static int query(struct gsi_end *end, IB_HANDLE service, IBT_DGRM_ELEMENT *dgrm)
+{
+	const struct iba_gsi_query_attr attr = {
+		.size = sizeof(attr), .timeout_ms = end->x->args->timeout_ms,
+	};
+	FSTATUS status;
+	u32 id;
+
+	status = iba_gsi_query_start(service, dgrm, &attr, gsi_outcome, end->x, &id);
+	iba_gsi_dgrm_pool_put(dgrm);
+	return status == FSUCCESS ? 0 : -EIO;
+}
+
+static int gsi_ask(void *context, u32 tid, u32 dlid)
+{
+	struct gsi_end *end = context;
+	IB_HANDLE service = end->services[tid % end->registrations];
+	IBT_DGRM_ELEMENT *dgrm = get_dgrm(end);
+
+	if (!dgrm)
+		return -ENOMEM;
+	write_request(end, dgrm, tid, dlid);
+	return end->x->args->sweep ? query(end, service, dgrm) : post(service, dgrm);
 }
 
 static FSTATUS gsi_response(void *context, IBT_DGRM_ELEMENT *list)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * An end of an exchange that uses plain ib_mad, and the kernel's RMPP. It makes
- * its address handles once, does its work inside ib_mad's handlers, and reads a
- * plain MAD where it arrived.
+ * An end of an exchange that uses plain ib_mad, and the kernel's RMPP. It does its
+ * work inside ib_mad's handlers, and reads a plain MAD where it arrived. It makes
+ * its address handles once, except that a sweep's requester needs one for each peer.
  */
 #include <linux/slab.h>
 #include <rdma/ib_mad.h>
@@ -15,11 +15,34 @@
 struct mad_end {
 	struct exchange *x;
 	struct ib_mad_agent *agent;
-	struct ib_ah *ah;
-	struct ib_ah *dead_ah;
 	bool responder;
 	atomic_t sending;
+	struct ib_ah *dead_ah;
+	struct ib_ah *ahs[BIT(EXCHANGE_LMC)];	/* to the other end, from each of our LIDs */
 };
+
+static struct ib_ah *create_ah(struct ib_mad_agent *agent, u32 dlid, u8 path_bits)
+{
+	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(agent->device, agent->port_num) };
+
+	rdma_ah_set_port_num(&attr, agent->port_num);
+	rdma_ah_set_dlid(&attr, dlid);
+	rdma_ah_set_path_bits(&attr, path_bits);
+	return rdma_create_ah(agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
+}
+
+static void destroy_ah(struct ib_ah *ah)
+{
+	if (!IS_ERR_OR_NULL(ah))
+		rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
+}
+
+static void free_buf(struct mad_end *end, struct ib_mad_send_buf *buf)
+{
+	if (end->x->args->sweep && !end->responder)
+		destroy_ah(buf->ah);
+	ib_free_send_mad(buf);
+}
 
 static int post(struct mad_end *end, struct ib_mad_send_buf *buf)
 {
@@ -29,7 +52,7 @@ static int post(struct mad_end *end, struct ib_mad_send_buf *buf)
 	err = ib_post_send_mad(buf, NULL);
 	if (err) {
 		atomic_dec(&end->sending);
-		ib_free_send_mad(buf);
+		free_buf(end, buf);
 	}
 	return err;
 }
@@ -40,7 +63,7 @@ static void mad_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 
 	if (wc->status == IB_WC_RESP_TIMEOUT_ERR && !end->responder)
 		exchange_unanswered(end->x);
-	ib_free_send_mad(wc->send_buf);
+	free_buf(end, wc->send_buf);
 	atomic_dec(&end->sending);
 }
 
@@ -58,7 +81,14 @@ static int mad_ask(void *context, u32 tid, u32 dlid)
 
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
-	buf->ah = dead ? end->dead_ah : end->ah;
+	if (end->x->args->sweep)
+		buf->ah = create_ah(end->agent, dlid, 0);
+	else
+		buf->ah = dead ? end->dead_ah : end->ahs[0];
+	if (IS_ERR(buf->ah)) {
+		ib_free_send_mad(buf);
+		return -EIO;
+	}
 	buf->timeout_ms = dead ? DEAD_TIMEOUT_MS : end->x->args->timeout_ms;
 	*(struct ib_mad_hdr *)buf->mad = (struct ib_mad_hdr){
 		.base_version = IB_MGMT_BASE_VERSION,
@@ -112,10 +142,10 @@ static void copy_in(struct ib_mad_send_buf *buf, const u8 *data, u32 left)
 	}
 }
 
-static int respond(struct mad_end *end, const struct ib_mad_hdr *request, u32 qp)
+static int respond(struct mad_end *end, const struct ib_mad_hdr *request, const struct ib_wc *wc)
 {
 	const struct bench_args *args = end->x->args;
-	struct ib_mad_send_buf *buf = create_buf(end, qp, args->bytes);
+	struct ib_mad_send_buf *buf = create_buf(end, wc->src_qp, args->bytes);
 	struct ib_mad_hdr *header;
 
 	if (IS_ERR(buf))
@@ -123,7 +153,7 @@ static int respond(struct mad_end *end, const struct ib_mad_hdr *request, u32 qp
 	header = buf->mad;
 	*header = *request;
 	header->method |= IB_MGMT_METHOD_RESP;
-	buf->ah = end->ah;
+	buf->ah = end->ahs[wc->dlid_path_bits];
 	if (args->bytes) {
 		buf->retries = RMPP_RETRIES;
 		copy_in(buf, end->x->data, args->bytes);
@@ -137,7 +167,7 @@ static void mad_request(struct ib_mad_agent *agent, struct ib_mad_send_buf *unus
 	struct mad_end *end = agent->context;
 
 	exchange_request_arrived(end->x);
-	if (respond(end, &recv->recv_buf.mad->mad_hdr, recv->wc->src_qp))
+	if (respond(end, &recv->recv_buf.mad->mad_hdr, recv->wc))
 		atomic_inc(&end->x->errors);
 	ib_free_recv_mad(recv);
 }
@@ -149,25 +179,31 @@ static unsigned int mad_sending(void *context)
 	return atomic_read(&end->sending);
 }
 
-static struct ib_ah *create_ah(struct ib_mad_agent *agent, u32 dlid)
+static int create_ahs(struct mad_end *end)
 {
-	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(agent->device, agent->port_num) };
+	const struct exchange *x = end->x;
+	u32 count = end->responder ? DIV_ROUND_UP(x->args->lids, x->args->nodes) : 1, i;
+	u32 dlid = end->responder ? EXCHANGE_REQUESTER_LID : x->first_lid;
 
-	rdma_ah_set_port_num(&attr, agent->port_num);
-	rdma_ah_set_dlid(&attr, dlid);
-	return rdma_create_ah(agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
+	for (i = 0; i < count; i++) {
+		end->ahs[i] = create_ah(end->agent, dlid, i);
+		if (IS_ERR(end->ahs[i]))
+			return PTR_ERR(end->ahs[i]);
+	}
+	end->dead_ah = create_ah(end->agent, EXCHANGE_DEAD_LID, 0);
+	return PTR_ERR_OR_ZERO(end->dead_ah);
 }
 
 static void mad_close(void *context)
 {
 	struct mad_end *end = context;
+	unsigned int i;
 
 	if (!IS_ERR(end->agent))
 		ib_unregister_mad_agent(end->agent);
-	if (!IS_ERR_OR_NULL(end->ah))
-		rdma_destroy_ah(end->ah, RDMA_DESTROY_AH_SLEEPABLE);
-	if (!IS_ERR_OR_NULL(end->dead_ah))
-		rdma_destroy_ah(end->dead_ah, RDMA_DESTROY_AH_SLEEPABLE);
+	for (i = 0; i < ARRAY_SIZE(end->ahs); i++)
+		destroy_ah(end->ahs[i]);
+	destroy_ah(end->dead_ah);
 	kfree(end);
 }
 
@@ -188,12 +224,8 @@ static void *mad_open(struct exchange *x, unsigned int node)
 					   node ? &req : NULL,
 					   x->args->bytes ? IB_MGMT_RMPP_VERSION : 0, mad_sent,
 					   node ? mad_request : mad_response, end, 0);
-	if (!IS_ERR(end->agent)) {
-		end->ah = create_ah(end->agent, node ? EXCHANGE_REQUESTER_LID : BIT(EXCHANGE_LMC));
-		end->dead_ah = create_ah(end->agent, EXCHANGE_DEAD_LID);
-		if (!IS_ERR(end->ah) && !IS_ERR(end->dead_ah))
-			return end;
-	}
+	if (!IS_ERR(end->agent) && !create_ahs(end))
+		return end;
 	mad_close(end);
 	return ERR_PTR(-EIO);
 }

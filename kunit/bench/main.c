@@ -28,8 +28,8 @@ static const struct {
 	size_t offset;
 } known_args[] = {
 	ARG(rounds), ARG(peer), ARG(ops), ARG(items), ARG(batch), ARG(bytes), ARG(peer_responder),
-	ARG(window), ARG(nodes), ARG(lids), ARG(registrations), ARG(dead), ARG(loss_ppm),
-	ARG(timeout_ms),
+	ARG(window), ARG(nodes), ARG(lids), ARG(sweep), ARG(registrations), ARG(dead),
+	ARG(loss_ppm), ARG(delay_us), ARG(timeout_ms), ARG(counted),
 };
 
 static const struct bench_subject *const known_subjects[] = {

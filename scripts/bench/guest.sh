@@ -13,11 +13,23 @@ kernel_memory() {
 }
 
 job_time() {
+	local start
+
 	echo "$2" >$bench/subjects
-	echo "$EPOCHREALTIME" >"$IBA_OUT/interval"
+	start=$EPOCHREALTIME
 	sed "s/^/$1 /" $bench/samples
-	echo "$EPOCHREALTIME" >>"$IBA_OUT/interval"
+	echo "$1 $start $EPOCHREALTIME" >>"$IBA_OUT/intervals"
 	echo >$bench/subjects
+}
+
+# Probes patch the kernel's code, which QEMU does not always show to a second running CPU.
+job_counts() {
+	local online
+
+	for online in /sys/devices/system/cpu/cpu[1-9]*/online; do
+		echo 0 >"$online"
+	done
+	job_time "$@"
 }
 
 job_memory() {
@@ -26,6 +38,21 @@ job_memory() {
 	before=$(kernel_memory)
 	echo "$2" >$bench/subjects
 	echo "$1 0 bytes $(($(kernel_memory) - before))"
+	echo >$bench/subjects
+}
+
+# What stays of a round of requests, and the receive buffers that its queue pair then has.
+job_queue_pair() {
+	local before
+
+	echo "$2" >$bench/subjects
+	before=$(kernel_memory)
+	cat $bench/samples
+	# Received datagrams are given back within seconds, and receive buffers only after 15.
+	sleep 3
+	echo "$1 0 bytes $(($(kernel_memory) - before))"
+	awk -v job="$1" '$2 == "ready" { print job, 0, "buffers", $5 }' \
+		/sys/kernel/debug/iba_gsi/queue_pairs
 	echo >$bench/subjects
 }
 

@@ -9,6 +9,9 @@ MILLION = 1_000_000
 BURST = 50_000
 BURSTS = (50, 500, 5_000, BURST)
 LOSS_PPM = (0, 1_000, 3_000, 10_000, 30_000)
+DELAYS_US = (5, 100)
+PEERS = 10_000
+LIDS_OF_A_NODE = 128
 IDLE_PORTS = 64
 POOL_BUFFER = 256
 
@@ -20,6 +23,7 @@ class Subject:
     name: str
     args: dict[str, int]
     elastic: bool = False
+    emulated_rounds: int = 5
 
     def but(self, **args: int) -> "Subject":
         return replace(self, args=self.args | args)
@@ -29,17 +33,29 @@ class Subject:
         if emulated and self.elastic:
             args["ops"] = max(args["ops"] // 20, 4)
         elif emulated and "rounds" in args:
-            args["rounds"] = min(args["rounds"], 3)
+            args["rounds"] = min(args["rounds"], self.emulated_rounds)
         return " ".join([self.name] + [f"{name}={value}" for name, value in args.items()])
 
 
 @dataclass(frozen=True)
 class Job:
-    """Subjects, by label, that exist together and take their rounds in turn."""
+    """Subjects, by label, that exist together and take their rounds in turn.
+
+    The kind names a function of guest.sh. A job runs unasked only in the guests whose
+    figures docs/performance.md shows: "native" is UML, and "emulated" is QEMU.
+    """
 
     subjects: dict[str, Subject]
     kind: str = "time"
-    plot_only: bool = False
+    guests: tuple[str, ...] = ("native",)
+
+
+def everywhere(job: Job) -> Job:
+    return replace(job, guests=("native", "emulated"))
+
+
+def on_request(job: Job) -> Job:
+    return replace(job, guests=())
 
 
 def repeated(name: str, **args: int) -> Subject:
@@ -64,57 +80,81 @@ def pair(ours: Subject) -> Job:
     return Job({"ours": ours, "peer": ours.but(peer=1)})
 
 
-def ends(ours: Subject, **peer_args: int) -> Job:
-    return Job({"ours": ours, "peer": plain(ours, **peer_args),
-                "requester": ours.but(peer_responder=1)})
+def ends(ours: Subject) -> Job:
+    return Job({"ours": ours, "peer": plain(ours), "requester": ours.but(peer_responder=1)})
 
 
 def tenfold(usual: Subject, **args: int) -> Job:
     return Job({"usual": usual, "tenfold": usual.but(**args)})
 
 
+def sweep(peers: int) -> Subject:
+    """One query to each, all started at once. They answer with plain ib_mad."""
+    return exchange(ops=peers, lids=peers, nodes=-(-peers // LIDS_OF_A_NODE), sweep=1,
+                    peer_responder=1, rounds=11)
+
+
 def burst(size: int) -> Job:
-    ours = exchange(ops=size, rounds=9)
-    unwindowed = plain(ours, rounds=1 if size > 500 else 9)
-    return Job(ends(ours, window=64).subjects | {"unwindowed": unwindowed},
-               plot_only=size != BURST)
+    """Plain ib_mad loses much of a burst that has no window, and waits out its timeout."""
+    ours = exchange(ops=size, rounds=11)
+    return Job({"ours": ours, "peer": plain(ours, window=64),
+                "unwindowed": plain(ours, rounds=1 if size > 500 else 11)})
 
 
-def lossy(ppm: int) -> Subject:
+def delayed(job: Job, delay_us: int) -> Job:
+    """Waiting for the link takes most of a round, so less work gives as steady a time."""
+    return Job({label: s.but(delay_us=delay_us, rounds=5,
+                             ops=s.args["ops"] // (10 if s.args.get("window") == 1 else 1))
+                for label, s in job.subjects.items()})
+
+
+def lossy(ppm: int, rounds: int = 21, **args: int) -> Subject:
     # A Linux receiver gives up after 40 s.
-    return exchange(ops=1, window=1, bytes=256 * KIB, loss_ppm=ppm, timeout_ms=42_000)
+    return exchange(ops=1, window=1, bytes=256 * KIB, loss_ppm=ppm, timeout_ms=42_000,
+                    rounds=rounds, **args)
+
+
+def linux_sender(ppm: int, rounds: int, **args: int) -> Subject:
+    """Its time is a count of 2 s timeouts, which the round's seed decides."""
+    return replace(lossy(ppm, rounds, peer_responder=1, **args), emulated_rounds=1)
 
 
 def loss(ppm: int) -> Job:
-    kernel_rounds = {0: 21, 1_000: 5, 30_000: 1}.get(ppm, 3)
-    return Job({"ours": lossy(ppm), "peer": plain(lossy(ppm), rounds=kernel_rounds)},
-               plot_only=ppm != 10_000)
+    kernel_rounds = {0: 21, 30_000: 1}.get(ppm, 3)
+    return Job({"ours": lossy(ppm), "peer": linux_sender(ppm, kernel_rounds, peer=1)})
 
 
 SINGLE = stream(ops=2_000, window=1)
+WINDOW = stream(ops=10_000, window=64)
 LARGE = exchange(ops=1, window=1, bytes=MIB)
 REARM = repeated("rearm", ops=20_000, items=MILLION)
 KEYED = repeated("keyed", ops=20_000, items=MILLION)
 POOL = repeated("pool", ops=200_000, items=64, batch=1, bytes=POOL_BUFFER)
 RING = repeated("ring", ops=640_000, batch=1)
 SPREAD = stream(ops=20_000, window=64, nodes=8)
+BURSTING = exchange(ops=BURST, rounds=11, peer_responder=1)
 
-JOBS = {
+REQUESTS = {
     "single": ends(SINGLE),
-    "window": ends(stream(ops=10_000, window=64)),
-    **{f"burst_{size}": burst(size) for size in BURSTS},
+    "window": ends(WINDOW),
+    "burst": Job({"requester": BURSTING, "peer": plain(BURSTING, window=64)}),
+    "peers": Job({"requester": sweep(PEERS), "peer": plain(sweep(PEERS), window=64)}),
+}
+
+TARGETED = REQUESTS | {
     "rmpp": ends(LARGE),
+    "loss_10000": Job(loss(10_000).subjects | {"linux_sender": linux_sender(10_000, 3),
+                                               "linux_receiver": lossy(10_000, 9, peer=1)}),
     "pool_1": pair(POOL),
     "pool_32": pair(POOL.but(ops=20_000, batch=32)),
     "timer": pair(REARM),
     "keyed": pair(KEYED),
     "ring": pair(RING),
-    "ring_32": pair(RING.but(batch=32)),
     "coalesce": pair(repeated("coalesce", ops=20, bytes=MIB)),
-    "growth_queued": tenfold(exchange(ops=BURST // 10, rounds=9), ops=BURST),
-    "growth_peers": tenfold(SPREAD.but(lids=100), lids=1_000),
-    "growth_registrations": tenfold(stream(ops=10_000, window=64, registrations=10),
-                                    registrations=100),
+}
+
+FURTHER = {
+    "ring_32": pair(RING.but(batch=32)),
     "growth_transfers": tenfold(exchange(ops=25, bytes=64 * KIB, rounds=9), ops=250),
     "growth_message": tenfold(LARGE.but(rounds=9), bytes=10 * MIB),
     "growth_few_timers": tenfold(REARM.but(items=500), items=5_000),
@@ -130,12 +170,28 @@ JOBS = {
     "lateness": pair(Subject("lateness", {"rounds": 9, "items": 500, "ops": 100_000})),
     "storm": pair(Subject("storm", {"rounds": 3, "items": MILLION, "ops": 100})),
     "steps": Job({"ours": Subject("steps", {"rounds": 4, "items": MILLION, "ops": 1_000})}),
-    **{f"loss_{ppm}": loss(ppm) for ppm in LOSS_PPM},
-    "loss_mixed": Job({
-        "linux_receiver": lossy(10_000).but(peer=1, rounds=9),
-        "linux_sender": lossy(10_000).but(peer_responder=1, rounds=1),
-    }),
     "memory_keyed": Job({"ours": KEYED}, kind="memory"),
+}
+
+JOBS = {
+    **{name: everywhere(job) for name, job in TARGETED.items()},
+    **{f"delay_{us}_{name}": delayed(job, us)
+       for us in DELAYS_US for name, job in REQUESTS.items()},
+    "growth_queued": tenfold(exchange(ops=BURST // 10, rounds=11), ops=BURST),
+    "growth_peers": tenfold(SPREAD.but(lids=100, rounds=11), lids=1_000),
+    "growth_new_peers": Job({"usual": sweep(PEERS // 10), "tenfold": sweep(PEERS)}),
+    "growth_registrations": tenfold(WINDOW.but(registrations=10, rounds=11), registrations=100),
+    **{f"burst_{size}": burst(size) for size in BURSTS},
+    **{f"loss_{ppm}": loss(ppm) for ppm in LOSS_PPM if ppm != 10_000},
+    **{name: on_request(job) for name, job in FURTHER.items()},
     "memory_pool": Job({"ours": POOL.but(items=200_000)}, kind="memory"),
+    # A slow link keeps enough requests unanswered for the receive queue to reach its full size.
+    "memory_qp": Job({"ours": exchange(ops=20_000, window=1_024, nodes=8, lids=64, rounds=0,
+                                       peer_responder=1, delay_us=1_000)}, kind="queue_pair"),
     "memory_port": Job({"ours": Subject("", {"nodes": IDLE_PORTS})}, kind="ports"),
+    # Last, because it leaves the guest with one CPU.
+    "counts": Job({f"{name}_{label}": Subject(s.name, s.args).but(ops=1_000, rounds=3, counted=1)
+                   for name in ("single", "window")
+                   for label, s in REQUESTS[name].subjects.items()},
+                  kind="counts", guests=("emulated",)),
 }

@@ -2,31 +2,61 @@
 """The tables of a report. A row is left out if its job was not run."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from plan import BURST, IDLE_PORTS, JOBS, KIB, POOL_BUFFER
+from hotspots import Profile, shares
+from plan import BURST, DELAYS_US, IDLE_PORTS, JOBS, KIB, MIB, POOL_BUFFER, REQUESTS
 from samples import Samples, duration, figure
 
 Rows = Iterator[list[str]]
 
-# Job, work, peer, and the most that ours ÷ peer should be under UML.
-TARGETS = (
-    ("single", "One request and its response at a time", "`ib_mad`", 2.5),
-    ("window", "64 requests in flight, each", "`ib_mad`", 1.5),
-    (f"burst_{BURST}", "Burst of 50,000 requests, each", "`ib_mad`, windowed at 64", 1.5),
-    ("rmpp", "1 MiB by RMPP, coalesced", "kernel RMPP, copied out", 1.0),
-    ("loss_10000", "256 KiB by RMPP, 1% loss", "kernel RMPP", 0.002),
-    ("pool_1", "Pool get and put, one datagram", "`mempool`", 1.5),
-    ("pool_32", "Pool get and put, 32", "`kmem_cache` bulk calls", 1.0),
-    ("timer", "Timer: re-arm among 1M", "an hrtimer each", 0.2),
-    ("keyed", "Keyed event: re-register among 1M", "`rhashtable`, an hrtimer each", 0.35),
-    ("ring", "Ring: set, get, complete", "`kfifo`, producer lock", 1.0),
-    ("coalesce", "Coalesce 1 MiB", "unchecked `memcpy` loop", 1.5),
-)
+# The guest that the targets are for.
+JUDGED = "uml-6.12-plain"
+
+
+class Target(NamedTuple):
+    """The most that the time of a job's subject should be, divided by that of its "peer"."""
+
+    job: str
+    label: str
+    work: str
+    peer: str
+    limit: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.job}/{self.label}"
+
+    def ratio(self, s: Samples) -> float:
+        return ratio(s, self.job, self.label)
+
+    def met(self, s: Samples) -> bool:
+        return s.complete(self.job, self.label) and self.ratio(s) <= self.limit
+
+
+TARGETS = [Target(*row) for row in (
+    ("single", "requester", "One at a time; the responder is plain", "`ib_mad`", 1.0),
+    ("window", "requester", "64 in flight; the responder is plain", "`ib_mad`", 0.75),
+    ("burst", "requester", "Burst of 50,000; the responder is plain", "`ib_mad`, windowed", 0.85),
+    ("single", "ours", "One at a time; ours at both ends", "`ib_mad`", 1.3),
+    ("window", "ours", "64 in flight; ours at both ends", "`ib_mad`", 1.0),
+    ("peers", "requester", "One query to each of 10,000 live peers", "`ib_mad`, windowed", 1.0),
+    ("rmpp", "ours", "1 MiB by RMPP, coalesced", "kernel RMPP, copied out", 0.6),
+    ("loss_10000", "ours", "256 KiB at 1% loss; ours at both ends", "kernel RMPP", 0.0003),
+    ("loss_10000", "linux_sender", "256 KiB at 1% loss, from a Linux sender", "kernel RMPP", 0.35),
+    ("pool_1", "ours", "Pool get and put, one", "`mempool`", 1.0),
+    ("pool_32", "ours", "Pool get and put, 32", "`kmem_cache` bulk", 0.6),
+    ("timer", "ours", "Timer re-arm among 1M", "an hrtimer each", 0.12),
+    ("keyed", "ours", "Keyed re-register among 1M", "`rhashtable` and hrtimers", 0.2),
+    ("ring", "ours", "Ring: set, get, complete", "`kfifo`, locked", 1.0),
+    ("coalesce", "ours", "Coalesce 1 MiB", "`memcpy` loop", 1.5),
+)]
 
 # Job, what grows, the argument that says how much, and the item whose cost is given.
 GROWTH = (
     ("growth_queued", "Requests queued", "ops", "request"),
-    ("growth_peers", "Peers", "lids", "request"),
+    ("growth_peers", "Known peers", "lids", "request"),
+    ("growth_new_peers", "New peers", "lids", "query"),
     ("growth_registrations", "Registrations", "registrations", "request"),
     ("growth_transfers", "Concurrent transfers of 64 KiB", "ops", "transfer"),
     ("growth_message", "Bytes in a message", "bytes", "KiB"),
@@ -36,57 +66,77 @@ GROWTH = (
     ("growth_keys", "Keys that outgrow it", "items", "registering"),
 )
 
+COUNTS = {"doorbells": "Doorbells", "mappings": "DMA mappings", "allocations": "Allocations",
+          "locks": "Locks taken", "wakeups": "Wake-ups", "works": "Work items"}
+
 
 def ratio(s: Samples, job: str, label: str = "ours", base: str = "peer") -> float:
     return s.median(job, label) / s.median(job, base)
 
 
-def verdicts(s: Samples) -> dict[str, bool]:
-    return {job: s.complete(job, "ours") and ratio(s, job) <= target
-            for job, _, _, target in TARGETS if job in s.jobs}
+def measured(s: Samples) -> list[Target]:
+    return [target for target in TARGETS if target.job in s.jobs]
+
+
+def missed(s: Samples) -> list[Target]:
+    return [target for target in measured(s) if not target.met(s)]
+
+
+def verdict(limit: float, met: bool) -> str:
+    return f"≤ {limit:,}" + ("" if met else ", missed")
 
 
 def against(value: float, limit: float) -> str:
-    return f"≤ {limit:,}" + ("" if value <= limit else ", missed")
+    return verdict(limit, value <= limit)
 
 
 def targets(s: Samples) -> Rows:
-    yield ["Work", "Peer", "Ours", "Peer's", "Ours ÷ peer", "Target"]
-    for job, work, peer, target in TARGETS:
-        if job in s.jobs:
-            yield [work, peer, s.time(job, "ours"), s.time(job, "peer"), figure(ratio(s, job)),
-                   against(ratio(s, job), target)]
+    columns = 6 if s.kernel == JUDGED else 5
+    yield ["Work", "Peer", "Ours", "Peer's", "Ours ÷ peer", "Target"][:columns]
+    for t in measured(s):
+        yield [t.work, t.peer, s.time(t.job, t.label), s.time(t.job, "peer"), figure(t.ratio(s)),
+               verdict(t.limit, t.met(s))][:columns]
+
+
+def delays(s: Samples) -> Rows:
+    yield ["Work"] + [cell for us in DELAYS_US for cell in (f"Ours, {us} µs", "Peer's", "Ratio")]
+    for t in TARGETS:
+        jobs = [f"delay_{us}_{t.job}" for us in DELAYS_US]
+        if t.job in REQUESTS and s.jobs.intersection(jobs):
+            yield [t.work] + [cell for job in jobs for cell in (
+                (s.time(job, t.label), s.time(job, "peer"), figure(ratio(s, job, t.label)))
+                if job in s.jobs else ("", "", ""))]
+
+
+def counts(s: Samples) -> Rows:
+    yield ["Work", "Requester", "Responder", *COUNTS.values()]
+    for job, work in (("single", "One at a time"), ("window", "64 in flight")):
+        for label, ends in (("peer", ["`ib_mad`", "`ib_mad`"]), ("requester", ["ours", "`ib_mad`"]),
+                            ("ours", ["ours", "ours"])):
+            if "counts" in s.jobs:
+                ops = JOBS["counts"].subjects[f"{job}_{label}"].args["ops"]
+                yield [work, *ends] + [f"{s.median('counts', f'{job}_{label}', metric) / ops:.2f}"
+                                       for metric in COUNTS]
 
 
 def variants(s: Samples) -> Rows:
     yield ["Variant", "Ours", "Peer's", "Ours ÷ peer"]
-    rows = [(job, "requester", f"{work}; the responder is plain")
-            for job, work, _, _ in TARGETS if "requester" in JOBS[job].subjects]
-    for job, label, work in rows + [("ring_32", "ours", "Ring: 32 words to one complete, each")]:
+    for job, label, work in (
+            ("rmpp", "requester", "1 MiB by RMPP, coalesced, from a Linux sender"),
+            ("loss_10000", "linux_receiver", "256 KiB at 1% loss, to a Linux receiver"),
+            ("ring_32", "ours", "Ring: 32 words to one complete, each")):
         if job in s.jobs:
             yield [work, s.time(job, label), s.time(job, "peer"), figure(ratio(s, job, label))]
 
 
 def bursts(s: Samples) -> Rows:
-    yield ["50,000 requests", "Whole burst", "Unanswered", "Packets lost to a full queue"]
+    yield ["50,000 requests", "Whole burst", "Unanswered"]
     job = f"burst_{BURST}"
-    for label, how in (("ours", "ours, posted at once"), ("peer", "`ib_mad`, windowed at 64"),
-                       ("unwindowed", "`ib_mad`, posted at once")):
+    for label, how in (("ours", "ours at both ends, posted at once"),
+                       ("peer", "`ib_mad`, windowed"), ("unwindowed", "`ib_mad`, posted at once")):
         if job in s.jobs:
-            yield [how, duration(s.median(job, label) * BURST)] + [
-                f"{max(s.values(job, label, metric)):,}" for metric in ("unanswered", "overruns")]
-
-
-def losses(s: Samples) -> Rows:
-    yield ["Sender", "Receiver", "256 KiB at 1% loss", "Packets sent", "Transfers timed"]
-    for job, label, sender, receiver in (
-            ("loss_10000", "ours", "ours", "ours"),
-            ("loss_mixed", "linux_receiver", "ours", "Linux"),
-            ("loss_mixed", "linux_sender", "Linux", "ours"),
-            ("loss_10000", "peer", "Linux", "Linux")):
-        if job in s.jobs:
-            yield [sender, receiver, s.time(job, label), f"{s.median(job, label, 'packets'):,.0f}",
-                   str(len(s.values(job, label)))]
+            yield [how, duration(s.median(job, label) * BURST),
+                   f"{max(s.values(job, label, 'unanswered')):,}"]
 
 
 def growth(s: Samples) -> Rows:
@@ -130,19 +180,31 @@ def timers(s: Samples) -> Rows:
 
 def memory(s: Samples) -> Rows:
     yield ["Memory", "Bytes", "Target"]
+    buffers = max(s.values("memory_qp", "ours", "buffers"), default=0)
     for job, what, payload, limit in (
-            ("memory_keyed", "A keyed event among 1M, with its share of the table", 0, 128),
+            ("memory_port", "An idle port with one registration", 0, 256 * KIB),
+            ("memory_qp", f"A busy port's queue pair, with {buffers:,} receive buffers", 0, 2 * MIB),
             ("memory_pool", "A pool element, beyond its one buffer of 256", POOL_BUFFER, 192),
-            ("memory_port", "An idle port with one registration", 0, KIB * KIB)):
+            ("memory_keyed", "A keyed event among 1M, with its share of the table", 0, 128)):
         if job in s.jobs:
-            count = JOBS[job].subjects["ours"].args.get("items", IDLE_PORTS)
+            count = IDLE_PORTS if job == "memory_port" else \
+                JOBS[job].subjects["ours"].args.get("items", 1)
             each = s.median(job, "ours", "bytes") / count - payload
             yield [what, f"{each:,.0f}", against(round(each), limit)]
 
 
+def hotspots(s: Samples, profiles: dict[str, Profile]) -> Rows:
+    yield ["Missed target", "Time by module", "Costliest functions"]
+    for target in missed(s):
+        profile = profiles[target.name]
+        yield [target.work,
+               ", ".join(f"{name} {share:.0%}" for name, share in shares(profile.modules, 3)),
+               ", ".join(f"`{name}` {share:.0%}" for name, share in shares(profile.functions, 6))]
+
+
 TABLES: dict[str, Callable[[Samples], Rows]] = {
     table.__name__: table
-    for table in (variants, bursts, losses, growth, dead, timers, memory, targets)
+    for table in (variants, bursts, dead, timers, counts, delays, targets, growth, memory)
 }
 
 
@@ -154,5 +216,4 @@ def markdown(rows: list[list[str]]) -> str:
 
 
 def score(s: Samples) -> str:
-    met = verdicts(s)
-    return f"{sum(met.values())} of {len(met)} targets met"
+    return f"{len(measured(s)) - len(missed(s))} of {len(measured(s))} targets met"
