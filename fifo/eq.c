@@ -286,8 +286,11 @@ static int iba_eq_take(struct iba_eq *eq, struct iba_eq_lane *lane, union iba_eq
 
 	if (eq->closed)
 		return -ESHUTDOWN;
-	if (lane == &eq->events && eq->errors.queued)
+	/* Errors and events take turns, so that no flood of one hides the other. */
+	if (lane == &eq->events && eq->errors.queued && !(eq->error_told && lane->queued)) {
+		eq->error_told |= !peek;
 		return -EIO;
+	}
 	if (!lane->queued)
 		return -EAGAIN;
 
@@ -308,6 +311,7 @@ static int iba_eq_take(struct iba_eq *eq, struct iba_eq_lane *lane, union iba_eq
 		kfree(entry);
 		lane->queued--;
 		lane->lost_untold = 0;
+		eq->error_told = lane == &eq->errors && eq->errors.queued;
 	}
 	return len;
 }
@@ -341,8 +345,8 @@ static int iba_eq_fetch(struct iba_eq *eq, struct iba_eq_lane *lane, void *out, 
  *
  * Context: Process context. Sleeps only for the poll objects.
  * Return: the payload's length; -EAGAIN if there is no event; -EIO if an error
- * is waiting; -EMSGSIZE if @size is short, and then the event stays; -ESHUTDOWN;
- * -EINVAL; or -EDEADLK from a poll object.
+ * is waiting, but not twice in a row while an event is; -EMSGSIZE if @size is
+ * short, and then the event stays; -ESHUTDOWN; -EINVAL; or -EDEADLK from a poll object.
  */
 int iba_eq_read(struct iba_eq *eq, struct iba_eq_event *event, void *payload, size_t size)
 {
@@ -383,6 +387,17 @@ int iba_eq_read_error(struct iba_eq *eq, struct iba_eq_error *error, void *detai
 }
 EXPORT_SYMBOL(iba_eq_read_error);
 
+/* A reader that suspend wants is frozen here, whatever locks of its own it holds. */
+static void iba_eq_sleep(struct iba_eq *eq, unsigned long seen, long timeout)
+{
+	DEFINE_WAIT(wait);
+
+	prepare_to_wait(&eq->wait, &wait, TASK_INTERRUPTIBLE | TASK_FREEZABLE_UNSAFE);
+	if (READ_ONCE(eq->wakeups) == seen)
+		schedule_timeout(timeout);
+	finish_wait(&eq->wait, &wait);
+}
+
 /**
  * iba_eq_read_wait() - read an event, waiting for one if need be
  * @eq: the queue
@@ -420,8 +435,7 @@ int iba_eq_read_wait(struct iba_eq *eq, struct iba_eq_event *event, void *payloa
 		else if (signal_pending(current))
 			ret = -ERESTARTSYS;
 		else
-			wait_event_interruptible_timeout(eq->wait, READ_ONCE(eq->wakeups) != seen,
-							 left);
+			iba_eq_sleep(eq, seen, left);
 		cond_resched();
 	} while (ret == -EAGAIN);
 	iba_eq_put(eq);

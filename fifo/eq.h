@@ -27,6 +27,7 @@ struct iba_eq {
 	struct iba_eq_lane events;
 	struct iba_eq_lane errors;
 	unsigned long wakeups;		/* changes whenever a reader should look again */
+	bool error_told;		/* since the last event was taken, so the next is due */
 	bool closed;
 
 	u32 depth;

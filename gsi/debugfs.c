@@ -245,7 +245,10 @@ static void registration_row(struct seq_file *m, const struct iba_registration *
 		snprintf(port, sizeof(port), "%016llx", attr->port_guid);
 	seq_printf(m, " 0x%02x %7u %06x %-3s %-16s %6u %10ld ", attr->mgmt_class,
 		   attr->class_version, attr->oui, attr->sar ? "yes" : "no", port,
-		   iba_fifo_outstanding(&reg->ring_in), atomic_long_read(&reg->owner.bytes) - 1);
+		   READ_ONCE(reg->inbox.queued), atomic_long_read(&reg->owner.bytes) - 1);
+	seq_printf(m, "%11zu %-4s %04x ", READ_ONCE(reg->inbox.reply_bytes),
+		   attr->at_most_once ? "yes" : "no",
+		   attr->pkey | (attr->full_members_only ? IBA_PKEY_FULL : 0));
 	if (attr->flags)
 		seq_printf(m, "%*pbl %s\n", IBA_GSI_METHODS, attr->methods, reg->owner.name);
 	else
@@ -256,7 +259,8 @@ static int registrations_show(struct seq_file *m, void *unused)
 {
 	const struct iba_registration *reg;
 
-	seq_puts(m, "class version oui    sar port             queued recv_bytes methods owner\n");
+	seq_puts(m, "class version oui    sar port             queued recv_bytes ");
+	seq_puts(m, "reply_bytes once pkey methods owner\n");
 	mutex_lock(&iba_registry_mutex);
 	list_for_each_entry(reg, &iba_registrations, node)
 		registration_row(m, reg);

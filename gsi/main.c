@@ -23,7 +23,7 @@ static int __init iba_gsi_init(void)
 	err = iba_workers_init();
 	if (err)
 		return err;
-	err = iba_pools_init(iba_gsi_wheel, iba_core_wq) ?: iba_messages_init() ?:
+	err = iba_pools_init(iba_gsi_wheel, iba_pool_wq) ?: iba_messages_init() ?:
 	      iba_devices_init();
 	if (err) {
 		iba_pools_exit();

@@ -218,6 +218,14 @@ struct iba_dgrm *iba_dgrm_of(IBT_DGRM_ELEMENT *element)
 	return container_of(element, struct iba_dgrm, element);
 }
 
+/* The datagram behind any readable element or NULL, if it is a received one that is out. */
+struct iba_dgrm *iba_dgrm_received(const IBT_DGRM_ELEMENT *element)
+{
+	struct iba_dgrm *dgrm = container_of(element, struct iba_dgrm, element);
+
+	return iba_element_state(element) == IBA_DGRM_OUT && iba_dgrm_is_recv(dgrm) ? dgrm : NULL;
+}
+
 /**
  * iba_element_clear() - zero the buffers that a pool gave an element
  * @element: any readable element. One that no pool made has no such buffers.

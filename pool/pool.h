@@ -89,6 +89,7 @@ struct iba_dgrm *iba_pool_take(struct iba_pool *pool, gfp_t gfp);
 int iba_pool_put(IBT_DGRM_ELEMENT *list);
 
 struct iba_dgrm *iba_dgrm_of(IBT_DGRM_ELEMENT *element);
+struct iba_dgrm *iba_dgrm_received(const IBT_DGRM_ELEMENT *element);
 int iba_element_clear(IBT_DGRM_ELEMENT *element);
 size_t iba_dgrm_bytes(const struct iba_dgrm *dgrm);
 bool iba_dgrm_is_recv(const struct iba_dgrm *dgrm);

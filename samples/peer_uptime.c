@@ -13,36 +13,40 @@
 #define UPTIME_OUI	0x020001
 #define UPTIME_ATTR	0x0010
 
+struct uptime_data {
+	__be64 seconds;
+	__be64 visits;
+};
+
 struct uptime_mad {
 	MAD_COMMON common;
 	RMPP_HEADER rmpp;	/* zero: the message fits in one MAD */
 	__be32 oui;		/* its top byte is reserved */
-	__be64 seconds;
+	struct uptime_data data;
 } __packed;
 
 static unsigned int peer_lid;
 module_param(peer_lid, uint, 0444);
 MODULE_PARM_DESC(peer_lid, "The LID to ask when loading (default: ask nobody)");
 
-static IB_HANDLE service, replies;
+static IB_HANDLE service;
+static u64 visits;
 
 static FSTATUS uptime_receive(void *context, IBT_DGRM_ELEMENT *request)
 {
-	const MAD *question = GsiDgrmGetRecvMad(request);
-	struct uptime_mad *answer;
-	IBT_DGRM_ELEMENT *reply;
-	u32 count = 1;
+	const MAD_COMMON *question = &GsiDgrmGetRecvMad(request)->common;
+	struct uptime_data data;
 
-	if (question->common.mr.AsReg8 != MMTHD_GET || question->common.AttributeID != UPTIME_ATTR)
+	if (question->AttributeID != UPTIME_ATTR)
 		return FREJECT;
-	if (iba_gsi_dgrm_pool_get(replies, &count, &reply) != FSUCCESS)
-		return FCOMPLETED;	/* the peer will ask again */
+	if (question->mr.AsReg8 == MMTHD_SET)
+		visits++;
+	else if (question->mr.AsReg8 != MMTHD_GET)
+		return FREJECT;
 
-	iba_gsi_dgrm_make_reply(reply, request);
-	answer = (void *)GsiDgrmGetSendMad(reply);
-	answer->seconds = cpu_to_be64(ktime_get_boottime_seconds());
-	if (iba_gsi_post_send(service, reply) != FSUCCESS)
-		iba_gsi_dgrm_pool_put(reply);
+	data.seconds = cpu_to_be64(ktime_get_boottime_seconds());
+	data.visits = cpu_to_be64(visits);
+	iba_gsi_reply(request, MAD_STATUS_SUCCESS, &data, sizeof(data));
 	return FCOMPLETED;
 }
 
@@ -61,7 +65,7 @@ static void uptime_ask(u32 lid)
 	request.PortGuid = port.guid;
 	request.PkeyIndex = port.pkey_index;
 	MAD_SET_VERSION_INFO(&mad, IB_BASE_VERSION, UPTIME_CLASS, UPTIME_VERSION);
-	MAD_SET_METHOD_TYPE(&mad, MMTHD_GET);
+	MAD_SET_METHOD_TYPE(&mad, MMTHD_SET);
 	MAD_SET_ATTRIB_ID(&mad, UPTIME_ATTR);
 
 	status = iba_gsi_query_wait(service, &request, NULL, &answer);
@@ -73,7 +77,8 @@ static void uptime_ask(u32 lid)
 	if (reply->common.u.NS.Status.AsReg16 != MAD_STATUS_SUCCESS)
 		pr_info("lid %u says: %s\n", lid, iba_mad_status_msg(reply->common.u.NS.Status));
 	else if (answer.length >= sizeof(*reply))
-		pr_info("lid %u has been up for %llu s\n", lid, be64_to_cpu(reply->seconds));
+		pr_info("lid %u has been up for %llu s, and this is visit %llu\n", lid,
+			be64_to_cpu(reply->data.seconds), be64_to_cpu(reply->data.visits));
 	iba_gsi_answer_free(&answer);
 }
 
@@ -85,19 +90,15 @@ static int __init uptime_init(void)
 		.class_version = UPTIME_VERSION,
 		.oui = UPTIME_OUI,
 		.flags = GSI_REGISTER_RESPONDER,
+		.at_most_once = true,
 		.receive = uptime_receive,
 	};
-	u32 size = IB_MAD_BLOCK_SIZE;
 	FSTATUS status;
 
 	status = iba_gsi_register_class_ex(&attr, &service);
 	if (status != FSUCCESS) {
 		pr_err("cannot register: %s\n", iba_fstatus_msg(status));
 		return -EIO;
-	}
-	if (iba_gsi_create_dgrm_pool(service, 16, 1, &size, 0, &replies) != FSUCCESS) {
-		iba_gsi_deregister_class(service);
-		return -ENOMEM;
 	}
 	if (peer_lid)
 		uptime_ask(peer_lid);
@@ -108,7 +109,6 @@ module_init(uptime_init);
 static void __exit uptime_exit(void)
 {
 	iba_gsi_deregister_class(service);
-	iba_gsi_destroy_dgrm_pool(replies);
 }
 module_exit(uptime_exit);
 

@@ -17,7 +17,7 @@ busybox syslogd -n &
 step "Loading a software fabric of 16 nodes, and iba_gsi, on Linux $(uname -r)"
 load ib_umad
 load iba_softhca nodes=16
-load iba_gsi oui=0x001405 # ibping's
+load iba_gsi
 
 step "Starting OpenSM on node 0"
 start_opensm 0

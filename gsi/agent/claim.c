@@ -46,15 +46,15 @@ struct iba_group *iba_group_find(const struct iba_head *head)
 }
 
 /* The oldest member younger than @after_id that takes a message. Under RCU; @group may be NULL. */
-struct iba_registration *iba_group_next(struct iba_group *group, u64 after_id, u64 port_guid,
-					u8 method, bool sar)
+struct iba_registration *iba_group_next(struct iba_group *group, u64 after_id,
+					const struct iba_label *label)
 {
 	struct iba_registration *reg;
 
 	if (!group)
 		return NULL;
 	list_for_each_entry_rcu(reg, &group->members, member)
-		if (reg->id > after_id && iba_member_takes(reg, port_guid, method, sar))
+		if (reg->id > after_id && iba_member_takes(reg, label))
 			return reg;
 	return NULL;
 }

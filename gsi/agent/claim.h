@@ -35,6 +35,22 @@ struct iba_group {
 	struct list_head claims;
 };
 
+/**
+ * struct iba_label - what decides which members take an unsolicited message
+ * @port_guid: where it came in
+ * @pkey: from iba_sender_pkey()
+ * @method: as it came
+ * @sar: it needs a member with RMPP
+ * @any_pkey: disregard @pkey
+ */
+struct iba_label {
+	u64 port_guid;
+	u16 pkey;
+	u8 method;
+	bool sar;
+	bool any_pkey;
+};
+
 /* Under the registry's mutex. Each does nothing for a registration without a role. */
 int iba_group_prepare(struct iba_registration *reg);
 void iba_group_join(struct iba_registration *reg);
@@ -44,14 +60,21 @@ void iba_claims_remove_port(struct iba_port *port);
 
 void iba_group_put(struct iba_group *group);
 struct iba_group *iba_group_find(const struct iba_head *head);
-struct iba_registration *iba_group_next(struct iba_group *group, u64 after_id, u64 port_guid,
-					u8 method, bool sar);
+struct iba_registration *iba_group_next(struct iba_group *group, u64 after_id,
+					const struct iba_label *label);
 
-static inline bool iba_member_takes(const struct iba_registration *reg, u64 port_guid, u8 method,
-				    bool sar)
+static inline bool iba_member_admits(const struct iba_registration *reg, u16 pkey)
 {
-	return test_bit(method, reg->attr.methods) && iba_registration_covers(reg, port_guid) &&
-	       (!sar || reg->attr.sar);
+	return !reg->attr.pkey || (iba_partition(pkey) == reg->attr.pkey &&
+				   (pkey & IBA_PKEY_FULL || !reg->attr.full_members_only));
+}
+
+static inline bool iba_member_takes(const struct iba_registration *reg,
+				    const struct iba_label *label)
+{
+	return test_bit(label->method, reg->attr.methods) &&
+	       iba_registration_covers(reg, label->port_guid) && (!label->sar || reg->attr.sar) &&
+	       (label->any_pkey || iba_member_admits(reg, label->pkey));
 }
 
 #endif /* _GSI_AGENT_CLAIM_H */

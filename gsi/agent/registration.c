@@ -3,11 +3,14 @@
  * The life of a registration, and what its event queue is told.
  */
 #include <linux/rculist.h>
+#include <linux/sched/signal.h>
 
 #include <iba/eq.h>
 
 #include "gsi/agent/claim.h"
 #include "gsi/agent/deliver.h"
+#include "gsi/agent/reply.h"
+#include "gsi/base/wait.h"
 #include "gsi/base/workers.h"
 #include "gsi/xact/flow.h"
 
@@ -41,6 +44,17 @@ static void reg_release(struct iba_pool_account *account, size_t bytes)
 		queue_work(iba_core_wq, &resume_work);
 }
 
+/* These keep its memory, and nothing else of it, as a datagram of one byte would. */
+void iba_registration_get(struct iba_registration *reg)
+{
+	atomic_long_inc(&reg->owner.bytes);
+}
+
+void iba_registration_put(struct iba_registration *reg)
+{
+	reg_release(&reg->owner.account, 1);
+}
+
 static void reg_report(const struct iba_owner *owner, const struct iba_report *report)
 {
 	const struct iba_registration *reg = iba_registration_of(owner);
@@ -64,18 +78,23 @@ static void reg_report(const struct iba_owner *owner, const struct iba_report *r
 }
 
 static const struct iba_owner_ops owner_ops = {
-	.respond = iba_deliver_response,
+	.respond = iba_worker_respond,
 	.offer = iba_deliver_reassembled,
+	.repeated = iba_deliver_repeated,
 	.report = reg_report,
 };
 
-static void reg_notify(const struct iba_registration *reg, const struct iba_port *port,
+static void reg_notify(struct iba_registration *reg, const struct iba_port *port,
 		       enum iba_gsi_event event)
 {
 	/* Whoever changes the port's info holds it too. */
 	lockdep_assert_held(&iba_registry_mutex);
-	if (reg->attr.eq && iba_registration_covers(reg, port->guid))
+	if (!iba_registration_covers(reg, port->guid))
+		return;
+	if (reg->attr.eq)
 		iba_eq_write(reg->attr.eq, event, 0, &port->info, sizeof(port->info));
+	if (reg->attr.port_event)
+		iba_news_add(reg, event, &port->info);
 }
 
 void iba_registrations_notify(struct iba_port *port, enum iba_gsi_event event)
@@ -114,15 +133,14 @@ struct iba_registration *iba_registration_create(const struct iba_gsi_class_attr
 
 	if (!reg)
 		return NULL;
-	if (attr->flags) {
-		reg->ring = kvmalloc_array(IBA_UNSOLICITED_MAX, sizeof(u64), GFP_KERNEL);
-		if (!reg->ring) {
-			kfree(reg);
-			return NULL;
-		}
-		iba_fifo_init_recv(&reg->ring_out, reg->ring,
-				   IBA_UNSOLICITED_MAX * sizeof(u64), IBA_UNSOLICITED_MAX);
-		iba_fifo_init_send(&reg->ring_in, reg->ring, IBA_UNSOLICITED_MAX);
+	/*
+	 * The priority is that of the receive handlers, which would otherwise starve the
+	 * callbacks that they feed. The two then share threads, and often need no switch.
+	 */
+	reg->wq = alloc_ordered_workqueue("iba_gsi_0x%02x", WQ_HIGHPRI, attr->mgmt_class);
+	if (!reg->wq) {
+		kfree(reg);
+		return NULL;
 	}
 
 	reg->attr = *attr;
@@ -138,18 +156,34 @@ struct iba_registration *iba_registration_create(const struct iba_gsi_class_attr
 	strscpy(reg->owner.name, name, sizeof(reg->owner.name));
 	reg->owner.account.release = reg_release;
 	atomic_long_set(&reg->owner.bytes, 1);
-	INIT_WORK(&reg->work, iba_deliver_work);
+	init_waitqueue_head(&reg->idle);
+	iba_inbox_init(&reg->inbox);
+	iba_once_init(reg);
+	mutex_init(&reg->news_mutex);
+	INIT_LIST_HEAD(&reg->news);
+	INIT_WORK(&reg->work, iba_worker_run);
+	init_completion(&reg->drained);
 	if (attr->eq)
 		iba_eq_get(attr->eq);
 	return reg;
+}
+
+/* Destroying a workqueue flushes it, which one that reclaims memory may not do. */
+static void reg_reap(struct work_struct *work)
+{
+	struct iba_registration *reg = container_of(work, struct iba_registration, reap);
+
+	destroy_workqueue(reg->wq);
+	iba_inbox_exit(&reg->inbox);
+	iba_registration_put(reg);
 }
 
 /* It was never started, or has been drained. */
 void iba_registration_free(struct iba_registration *reg)
 {
 	iba_eq_put(reg->attr.eq);
-	kvfree(reg->ring);
-	reg_release(&reg->owner.account, 1);
+	INIT_WORK(&reg->reap, reg_reap);
+	queue_work(iba_core_wq, &reg->reap);
 }
 
 /* After iba_group_prepare(), in the same hold of the mutex. Callbacks can run from here on. */
@@ -189,8 +223,43 @@ void iba_registration_drain(struct iba_registration *reg)
 		iba_transport_cancel(iba_transport(port), &reg->owner);
 	mutex_unlock(&iba_registry_mutex);
 
-	/* Without the mutex, which a callback may want. Nothing queues the work again. */
-	flush_work(&reg->work);
+	/*
+	 * Without the mutex, which a callback may want. flush_work() would be forbidden in a
+	 * worker that reclaims memory, and could not be frozen; lockdep is told all the same.
+	 */
+	iba_timer_cancel_sync(&reg->served_timer);
+	lock_map_acquire(&reg->work.lockdep_map);
+	lock_map_release(&reg->work.lockdep_map);
+	/* Pairs with iba_worker_run(). */
+	smp_store_release(&reg->closed, true);
+	iba_registration_wake(reg);
+	iba_wait(&reg->drained);
+
+	iba_once_forget_all(reg);
 	/* The worker needed the group, to pass queued requests on. */
 	iba_group_put(reg->group);
+}
+
+/* Waits until it has no call under way. Returns 0, -ETIMEDOUT, or -ERESTARTSYS. */
+int iba_registration_flush(struct iba_registration *reg, u32 timeout_ms)
+{
+	/* The present jiffy is partly gone, so add one. */
+	long left = msecs_to_jiffies(timeout_ms) + !!timeout_ms;
+	DEFINE_WAIT(wait);
+	int err;
+
+	for (;;) {
+		prepare_to_wait(&reg->idle, &wait, IBA_TASK_WAITING);
+		if (!atomic_read_acquire(&reg->calls))
+			err = 0;
+		else if (fatal_signal_pending(current))
+			err = -ERESTARTSYS;
+		else
+			err = left ? -EAGAIN : -ETIMEDOUT;
+		if (err != -EAGAIN)
+			break;
+		left = schedule_timeout(left);
+	}
+	finish_wait(&reg->idle, &wait);
+	return err;
 }

@@ -8,17 +8,14 @@
 #ifndef _GSI_AGENT_REGISTRATION_H
 #define _GSI_AGENT_REGISTRATION_H
 
+#include <linux/completion.h>
 #include <linux/workqueue.h>
 
-#include <iba/fifo.h>
-
-#include "gsi/base/owner.h"
+#include "gsi/agent/inbox.h"
+#include "gsi/agent/ration.h"
 #include "gsi/link/port.h"
 
 struct iba_group;
-
-/* Unsolicited messages that one registration can have waiting or in its callback. */
-#define IBA_UNSOLICITED_MAX	4096
 
 /**
  * struct iba_registration - one consumer of one class
@@ -32,11 +29,20 @@ struct iba_group;
  * @member: in the group's list
  * @leaving: it gets no more messages
  * @orphaned: its consumer is gone, so it gets no callback at all
+ * @closed: nothing more is queued for its worker
+ * @calls: posts, queries and replies that have not ended, with their callbacks
+ * @idle: is woken when that falls to 0
  * @upcalls: newest first
- * @ring: unsolicited messages; NULL if it has no role
- * @ring_in: for whoever has one
- * @ring_out: for @work
+ * @inbox: unsolicited messages
+ * @served: requests that are known for at_most_once and can expire, oldest first
+ * @served_timer: wakes the worker for that
+ * @news_mutex: guards @news
+ * @news: port events for the callback, oldest first
+ * @wq: its own, since a shared one runs only so many items that sleep
  * @work: makes the callbacks, and so makes them serial
+ * @ration: of CPU time
+ * @drained: the worker has seen @closed, and made its last callback
+ * @reap: destroys @wq
  */
 struct iba_registration {
 	struct iba_owner owner;
@@ -49,12 +55,22 @@ struct iba_registration {
 	struct list_head member;
 	bool leaving;
 	bool orphaned;
+	bool closed;
 
+	atomic_t calls;
+	wait_queue_head_t idle;
 	struct llist_head upcalls;
-	u64 *ring;
-	struct iba_fifo_send ring_in;
-	struct iba_fifo_recv ring_out;
+	struct iba_inbox inbox;
+	struct list_head served;
+	struct iba_timer served_timer;
+	struct mutex news_mutex; /* see above */
+	struct list_head news;
+
+	struct workqueue_struct *wq;
 	struct work_struct work;
+	struct iba_ration ration;
+	struct completion drained;
+	struct work_struct reap;
 };
 
 /* Oldest first, under the registry's mutex. */
@@ -64,6 +80,9 @@ struct iba_registration *iba_registration_create(const struct iba_gsi_class_attr
 						 const char *name, IB_HANDLE handle);
 void iba_registration_free(struct iba_registration *reg);
 void iba_registration_drain(struct iba_registration *reg);
+void iba_registration_get(struct iba_registration *reg);
+void iba_registration_put(struct iba_registration *reg);
+int iba_registration_flush(struct iba_registration *reg, u32 timeout_ms);
 
 /* Under the registry's mutex. */
 void iba_registration_start(struct iba_registration *reg);
@@ -71,6 +90,38 @@ void iba_registration_stop(struct iba_registration *reg);
 void iba_registrations_add_port(struct iba_port *port);
 void iba_registrations_remove_port(struct iba_port *port);
 void iba_registrations_notify(struct iba_port *port, enum iba_gsi_event event);
+
+/* news.c */
+void iba_news_add(struct iba_registration *reg, enum iba_gsi_event event,
+		  const struct iba_gsi_port_info *port);
+void iba_news_tell(struct iba_registration *reg);
+
+static inline void iba_registration_wake(struct iba_registration *reg)
+{
+	queue_work(reg->wq, &reg->work);
+}
+
+/* The caller holds a port's lock, which deregistering takes before it waits for the worker. */
+static inline void iba_registration_upcall(struct iba_registration *reg, struct iba_upcall *upcall,
+					   iba_upcall_fn run)
+{
+	upcall->run = run;
+	if (llist_add(&upcall->node, &reg->upcalls))
+		iba_registration_wake(reg);
+}
+
+static inline void iba_registration_begin_call(struct iba_registration *reg)
+{
+	atomic_inc(&reg->calls);
+}
+
+/* In the worker, or under RCU or a port's lock. */
+static inline void iba_registration_end_call(struct iba_registration *reg)
+{
+	/* The decrement is the barrier that waitqueue_active() needs. */
+	if (atomic_dec_and_test(&reg->calls) && waitqueue_active(&reg->idle))
+		wake_up_all(&reg->idle);
+}
 
 static inline struct iba_registration *iba_registration_of(const struct iba_owner *owner)
 {

@@ -8,7 +8,8 @@
 #include "gsi/xact/xact.h"
 
 /* Returns true if RMPP has dealt with the packet. May drop the lock for a while. */
-static bool sort_unsolicited(const struct iba_arrival *arrival, struct iba_group *group)
+static bool sort_unsolicited(const struct iba_arrival *arrival, struct iba_group *group,
+			     const struct iba_label *label)
 {
 	struct iba_port *port = arrival->port;
 	struct iba_peer *peer = iba_peer_find(port, &arrival->from);
@@ -18,7 +19,7 @@ static bool sort_unsolicited(const struct iba_arrival *arrival, struct iba_group
 		iba_pace_heard(&iba_transport_peer(peer)->pace, iba_port_now(port));
 	if (!iba_head_is_rmpp(&arrival->head))
 		return false;
-	sar = iba_group_next(group, 0, port->guid, arrival->head.mad.method, true);
+	sar = iba_group_next(group, 0, label);
 	return iba_rmpp_receive(&iba_transport(port)->rmpp, arrival, NULL,
 				sar ? &sar->owner : NULL);
 }
@@ -29,6 +30,7 @@ void iba_sort_arrival(const struct iba_arrival *arrival)
 	struct iba_port *port = arrival->port;
 	struct iba_dgrm *message;
 	struct iba_group *group;
+	struct iba_label label;
 	bool done;
 
 	if (ib_response_mad(&arrival->head.mad)) {
@@ -39,11 +41,14 @@ void iba_sort_arrival(const struct iba_arrival *arrival)
 	}
 
 	group = iba_group_find(&arrival->head);
+	label = iba_label_of_segment(arrival);
 	iba_port_lock(port);
-	done = sort_unsolicited(arrival, group);
+	done = sort_unsolicited(arrival, group, &label);
 	iba_port_send_and_unlock(port);
 
 	message = done ? NULL : iba_message_create(arrival, true);
-	if (message)
-		iba_deliver_unsolicited(group, message);
+	if (!message)
+		return;
+	iba_cb(message)->message.pkey = label.pkey;
+	iba_deliver_unsolicited(group, message);
 }

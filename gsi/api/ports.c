@@ -71,6 +71,64 @@ FSTATUS iba_gsi_query_port(u64 guid, struct iba_gsi_port_info *info, size_t size
 EXPORT_SYMBOL(iba_gsi_query_port);
 
 /**
+ * iba_gsi_pkey_index() - find a partition in a port's P_Key table
+ * @port_guid: the port
+ * @pkey: the partition's P_Key, with or without the membership bit
+ * @index: receives the PkeyIndex of its full membership, or else of its limited one
+ *
+ * The subnet manager can move a P_Key, which gives %IBA_GSI_EVENT_PKEY_CHANGE.
+ *
+ * Context: Any.
+ * Return: %FSUCCESS; %FNOT_FOUND if there is no such port, or it is not in the
+ * partition; or %FINVALID_PARAMETER.
+ */
+FSTATUS iba_gsi_pkey_index(u64 port_guid, u16 pkey, u16 *index)
+{
+	struct iba_port *port;
+	bool found;
+
+	if (!index || !iba_partition(pkey))
+		return FINVALID_PARAMETER;
+
+	rcu_read_lock();
+	port = iba_port_find(port_guid);
+	found = port && !ib_find_cached_pkey(port->device, port->num, pkey, index);
+	rcu_read_unlock();
+	return found ? FSUCCESS : FNOT_FOUND;
+}
+EXPORT_SYMBOL(iba_gsi_pkey_index);
+
+/**
+ * iba_gsi_pkey_at() - read an entry of a port's P_Key table
+ * @port_guid: the port
+ * @index: such as the PkeyIndex of a received datagram
+ * @pkey: receives the P_Key. Its membership bit is this port's, not a sender's.
+ *
+ * Context: Any.
+ * Return: %FSUCCESS; %FNOT_FOUND if there is no such port, or the entry is empty or
+ * past the table's end; or %FINVALID_PARAMETER.
+ */
+FSTATUS iba_gsi_pkey_at(u64 port_guid, u16 index, u16 *pkey)
+{
+	struct iba_port *port;
+	u16 entry = 0;
+
+	if (!pkey)
+		return FINVALID_PARAMETER;
+
+	rcu_read_lock();
+	port = iba_port_find(port_guid);
+	if (port)
+		ib_get_cached_pkey(port->device, port->num, index, &entry);
+	rcu_read_unlock();
+	if (!iba_partition(entry))
+		return FNOT_FOUND;
+	*pkey = entry;
+	return FSUCCESS;
+}
+EXPORT_SYMBOL(iba_gsi_pkey_at);
+
+/**
  * iba_gsi_read_counter() - read one of the module's counters
  * @name: as the debugfs file "counters" lists it, such as "drop_queue_full"
  * @value: receives the total of all ports since the module was loaded

@@ -8,7 +8,7 @@
 #include <linux/export.h>
 
 #include "pool/pool.h"
-#include "gsi/agent/deliver.h"
+#include "gsi/agent/reply.h"
 #include "gsi/api/calls.h"
 #include "gsi/api/status.h"
 #include "gsi/link/message.h"
@@ -68,6 +68,7 @@ static void post_complete(struct iba_owner *owner, struct iba_upcall *upcall)
 		reg->attr.send_done(reg->attr.context, &head->element);
 	else
 		iba_pool_put(&head->element);
+	iba_registration_end_call(reg);
 }
 
 /* Every element of the list has ended. A lone one that nobody is told of needs no worker. */
@@ -76,7 +77,7 @@ static void post_list_ended(struct iba_registration *reg, struct iba_cb *cb)
 	if (!reg->attr.send_done && !cb->post.next)
 		post_complete(&reg->owner, &cb->upcall);
 	else
-		iba_deliver_upcall(reg, &cb->upcall, post_complete);
+		iba_registration_upcall(reg, &cb->upcall, post_complete);
 }
 
 static void item_done(struct iba_send *send, int err)
@@ -116,6 +117,8 @@ static struct iba_item *item_create(struct iba_registration *reg, struct iba_dgr
 	if (!err && post->send.kind == IBA_SEND_REQUEST) {
 		post->spare = iba_posted_alloc(&reg->owner, &post->send);
 		err = post->spare ? 0 : -ENOMEM;
+	} else if (!err && reg->attr.at_most_once && ib_response_mad(&post->send.head.mad)) {
+		err = iba_once_posted(reg, item->port, &post->send);
 	}
 	if (err) {
 		kfree(item);
@@ -211,6 +214,8 @@ static int post_list(struct iba_registration *reg, IBT_DGRM_ELEMENT *list)
 	int err;
 
 	err = items_create(reg, list, &items) ?: items_open_flows(reg, &items, &cursor);
+	if (!err)
+		iba_registration_begin_call(reg);
 	list_for_each_entry_safe(item, next, &items, post.send.node) {
 		list_del_init(&item->post.send.node);
 		if (err)

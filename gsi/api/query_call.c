@@ -11,6 +11,7 @@
 #include "gsi/api/calls.h"
 #include "gsi/api/sized.h"
 #include "gsi/api/status.h"
+#include "gsi/base/wait.h"
 #include "gsi/xact/query.h"
 
 /**
@@ -60,20 +61,24 @@ static void call_deliver(struct iba_owner *owner, struct iba_upcall *upcall)
 	if (response && verdict != FPENDING)
 		iba_pool_put(response);
 	kfree_rcu(call, rcu);
+	iba_registration_end_call(iba_registration_of(owner));
 }
 
 static void call_finish(struct iba_query *query)
 {
 	struct iba_call *call = container_of(query, struct iba_call, query);
+	struct iba_registration *reg = iba_registration_of(query->owner);
 
 	if (query->response)
 		iba_count(&query->port->counters, IBA_DELIVERED);
 	else if (query->err == -ETIMEDOUT)
 		iba_count(&query->port->counters, IBA_QUERY_TIMEOUTS);
-	if (call->done)
-		iba_deliver_upcall(iba_registration_of(query->owner), &call->upcall, call_deliver);
-	else
-		complete(&call->finished);
+	if (call->done) {
+		iba_registration_upcall(reg, &call->upcall, call_deliver);
+		return;
+	}
+	complete(&call->finished);
+	iba_registration_end_call(reg);
 }
 
 static struct iba_call *refuse(enum iba_counter reason, const struct iba_registration *reg,
@@ -123,7 +128,9 @@ static struct iba_call *call_start(IB_HANDLE handle, const IBT_DGRM_ELEMENT *req
 		call->query.send.buffers = &call->buffer;
 	}
 
+	iba_registration_begin_call(reg);
 	if (iba_query_launch(&call->query, attr, id)) {
+		iba_registration_end_call(reg);
 		kfree(call);
 		return refuse(IBA_REFUSE_NO_MEMORY, reg, request, "no memory");
 	}
@@ -248,9 +255,9 @@ FSTATUS iba_gsi_query_wait(IB_HANDLE service, const IBT_DGRM_ELEMENT *request,
 	if (IS_ERR(call))
 		return iba_fstatus_from_errno(PTR_ERR(call));
 
-	if (wait_for_completion_killable(&call->finished)) {
+	if (iba_wait_killable(&call->finished)) {
 		iba_query_cancel(NULL, id);
-		wait_for_completion(&call->finished);
+		iba_wait(&call->finished);
 	}
 	err = call->query.err ?: take_answer(&call->query, answer);
 	kfree_rcu(call, rcu);

@@ -23,10 +23,14 @@ static const char *attr_fault(const struct iba_gsi_class_attr *attr)
 		return "Linux routes only classes 0x02 to 0x4f to general services";
 	if (attr->class_version >= IBA_CLASS_VERSIONS)
 		return "Linux routes only versions up to 0x82";
-	if (attr->flags & ~ROLES || memchr_inv(attr->reserved, 0, sizeof(attr->reserved)))
+	if (attr->flags & ~ROLES)
 		return "unknown flags";
 	if (attr->flags && !attr->receive)
 		return "a role needs a receive callback";
+	if (!attr->flags && (attr->at_most_once || attr->pkey))
+		return "at_most_once and pkey concern unsolicited messages, so they need a role";
+	if ((attr->pkey || attr->full_members_only) && !iba_partition(attr->pkey))
+		return "pkey names no partition";
 	if (attr->sar && !ib_is_mad_class_rmpp(attr->mgmt_class))
 		return "the class has no RMPP, so it cannot be SAR";
 	if ((attr->class_header_size && !attr->sar) || attr->class_header_size % 4 ||
@@ -44,6 +48,7 @@ static const char *attr_fault(const struct iba_gsi_class_attr *attr)
 
 static void attr_complete(struct iba_gsi_class_attr *attr)
 {
+	attr->pkey = iba_partition(attr->pkey);
 	if (iba_class_is_vendor(attr->mgmt_class) && !attr->oui)
 		attr->oui = READ_ONCE(iba_default_oui);
 	if (attr->sar && !attr->class_header_size)
@@ -172,12 +177,51 @@ FSTATUS iba_gsi_register_class_ex(const struct iba_gsi_class_attr *attr, IB_HAND
 EXPORT_SYMBOL(iba_gsi_register_class_ex);
 
 /**
+ * iba_gsi_flush() - let what a registration has under way finish
+ * @service: the registration
+ * @timeout_ms: how long to wait at most
+ *
+ * Waits until every query and post has had its callback, those that such callbacks
+ * start included, and every reply has left. Call it before deregistering, which would
+ * cancel them. It does not wait for the response to a post, since none need come.
+ *
+ * Context: Sleeps. Hold no lock that a callback takes.
+ * Return: %FSUCCESS; %FTIMEOUT; %FCANCELED at a fatal signal; %FINVALID_PARAMETER; or
+ * %FINVALID_STATE from inside a callback.
+ */
+FSTATUS iba_gsi_flush(IB_HANDLE service, u32 timeout_ms)
+{
+	struct iba_registration *reg;
+	int err;
+
+	might_sleep();
+	if (iba_worker_is_current()) {
+		pr_warn_ratelimited("a registration cannot be flushed from a GSI callback\n");
+		return FINVALID_STATE;
+	}
+
+	rcu_read_lock();
+	reg = iba_registration_lookup(service);
+	if (reg)
+		iba_registration_get(reg);
+	rcu_read_unlock();
+	if (!reg)
+		return FINVALID_PARAMETER;
+
+	err = iba_registration_flush(reg, timeout_ms);
+	iba_registration_put(reg);
+	return iba_fstatus_from_errno(err);
+}
+EXPORT_SYMBOL(iba_gsi_flush);
+
+/**
  * iba_gsi_deregister_class() - end a registration
  * @service: the registration
  *
  * Its queries and unsent posts end with %FCANCELED, and requests that it has not
  * seen go to the next responder. On return every post and query has had its
  * callback, and none runs again. Its pools, and datagrams that it holds, stay.
+ * To let the queries and posts finish instead, call iba_gsi_flush() first.
  *
  * Context: Sleeps. Hold no lock that a callback takes.
  * Return: %FSUCCESS, %FINVALID_PARAMETER, or %FINVALID_STATE from inside a callback.
@@ -188,7 +232,7 @@ FSTATUS iba_gsi_deregister_class(IB_HANDLE service)
 
 	might_sleep();
 	/* It would wait for itself, or for a registration that waits for it. */
-	if (iba_deliver_in_callback()) {
+	if (iba_worker_is_current()) {
 		pr_warn_ratelimited("a registration cannot be ended from a GSI callback\n");
 		return FINVALID_STATE;
 	}

@@ -64,10 +64,12 @@ struct iba_addr {
 	u16 pkey;
 };
 
+#define IBA_PKEY_FULL	0x8000
+
 /* A P_Key without its membership bit. */
 static inline u16 iba_partition(u16 pkey)
 {
-	return pkey & 0x7fff;
+	return pkey & ~IBA_PKEY_FULL;
 }
 
 static inline struct iba_dest iba_route_dest(const struct iba_route *route)

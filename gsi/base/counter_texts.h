@@ -25,6 +25,8 @@ static const struct {
 	[IBA_ABORTS_SENT] = { "rmpp_aborts_sent", "STOP and ABORT packets sent" },
 	[IBA_ABORTS_RECEIVED] = {
 		"rmpp_aborts_received", "transfers that a peer stopped or aborted" },
+	[IBA_REQUESTS_REPEATED] = {
+		"requests_repeated", "repeats that at_most_once kept from a callback" },
 	[IBA_QP_RECOVERIES] = {
 		"qp_recoveries", "restarts of a queue pair after an error or a P_Key change" },
 	[IBA_QP_FALLBACKS] = {
@@ -55,13 +57,19 @@ static const struct {
 	[IBA_DROP_SEND_ERROR] = { "drop_send_error", "a packet that the driver failed to send" },
 	[IBA_DROP_NO_MEMORY] = { "drop_no_memory", "a packet for which there was no memory" },
 	[IBA_DROP_QUEUE_FULL] = {
-		"drop_queue_full", "4096 unsolicited messages wait for the registration" },
+		"drop_queue_full", "its sender has its share of the registration's queue" },
 	[IBA_DROP_RECV_BYTES] = {
 		"drop_max_recv_bytes", "the registration has reached max_recv_bytes" },
 	[IBA_DROP_MESSAGE_BYTES] = {
 		"drop_max_message_bytes", "the message passed max_message_bytes" },
 	[IBA_DROP_REASSEMBLIES] = {
 		"drop_max_reassemblies", "the port or peer has its share of max_reassemblies" },
+	[IBA_DROP_REPLY_BYTES] = {
+		"drop_max_reply_bytes", "its sender has its share of max_reply_bytes: told Busy" },
+	[IBA_DROP_RECORD_BYTES] = {
+		"drop_max_record_bytes", "its sender has its share of max_record_bytes" },
+	[IBA_DROP_PARTITION] = {
+		"drop_partition", "not from the registration's partition, or a proven full member" },
 	[IBA_DROP_CONTROL] = {
 		"drop_control", "too many ACKs, aborts and refusals wait to be sent" },
 };

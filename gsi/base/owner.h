@@ -13,6 +13,7 @@
 #include "gsi/base/addr.h"
 #include "gsi/base/param.h"
 
+struct iba_arrival;
 struct iba_owner;
 struct iba_port;
 struct iba_upcall;
@@ -42,11 +43,13 @@ struct iba_report {
  * @respond: takes over the response to a posted request
  * @offer: takes over an unsolicited message that came by RMPP, and says whether any
  *	registration's queue has it now. May drop the lock of @port for a while.
+ * @repeated: the first segment of a message that @offer has had has come again
  * @report: tells of a transfer that failed
  */
 struct iba_owner_ops {
 	void (*respond)(struct iba_owner *owner, struct iba_dgrm *response);
 	bool (*offer)(struct iba_owner *owner, struct iba_dgrm *message, struct iba_port *port);
+	void (*repeated)(struct iba_owner *owner, const struct iba_arrival *arrival);
 	void (*report)(const struct iba_owner *owner, const struct iba_report *report);
 };
 
@@ -72,9 +75,15 @@ struct iba_owner {
 	char name[64];
 };
 
-static inline bool iba_owner_has_room(const struct iba_owner *owner, size_t bytes)
+/*
+ * Whether it may be charged @more for a message that it has been charged @held for. One
+ * that is larger than all else it holds may pass the limit, so that any size can arrive.
+ */
+static inline bool iba_owner_has_room(const struct iba_owner *owner, size_t held, size_t more)
 {
-	return atomic_long_read(&owner->bytes) + bytes <= READ_ONCE(iba_max_recv_bytes.value);
+	size_t total = atomic_long_read(&owner->bytes) + more;
+
+	return total <= READ_ONCE(iba_max_recv_bytes.value) || 2 * (held + more) > total;
 }
 
 /* New requests wait from here, which leaves room for the responses to those under way. */

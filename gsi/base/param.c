@@ -94,6 +94,14 @@ struct iba_size_param iba_max_recv_bytes = { .value = SZ_256M, .min = SZ_16K, .m
 module_param_cb(max_recv_bytes, &iba_size_param_ops, &iba_max_recv_bytes, 0644);
 MODULE_PARM_DESC(max_recv_bytes, "Most memory in received datagrams for one registration (default 256M)");
 
+struct iba_size_param iba_max_reply_bytes = { .value = SZ_256M, .min = SZ_4K, .max = LONG_MAX / 4 };
+module_param_cb(max_reply_bytes, &iba_size_param_ops, &iba_max_reply_bytes, 0644);
+MODULE_PARM_DESC(max_reply_bytes, "Most memory in one registration's replies, leaving or kept for repeats (default 256M)");
+
+struct iba_size_param iba_max_record_bytes = { .value = SZ_128M, .min = SZ_4K, .max = SZ_1G };
+module_param_cb(max_record_bytes, &iba_size_param_ops, &iba_max_record_bytes, 0644);
+MODULE_PARM_DESC(max_record_bytes, "Most memory in one port's records of finished RMPP transfers (default 128M)");
+
 struct iba_count_param iba_max_reassemblies = { .value = 1024, .min = 4, .max = 65536 };
 module_param_cb(max_reassemblies, &count_ops, &iba_max_reassemblies, 0644);
 MODULE_PARM_DESC(max_reassemblies, "Most unsolicited RMPP messages arriving at once on one port (default 1024)");

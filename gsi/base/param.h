@@ -27,6 +27,8 @@ extern bool iba_own_qp;
 extern u32 iba_default_oui;
 extern struct iba_size_param iba_max_message_bytes;
 extern struct iba_size_param iba_max_recv_bytes;
+extern struct iba_size_param iba_max_reply_bytes;
+extern struct iba_size_param iba_max_record_bytes;
 extern struct iba_count_param iba_max_reassemblies;
 extern struct iba_count_param iba_response_timeout_ms;
 

@@ -43,6 +43,31 @@ static inline bool iba_head_is_rmpp(const struct iba_head *head)
 	       ib_is_mad_class_rmpp(head->mad.mgmt_class);
 }
 
+static inline bool iba_head_is_busy(const struct iba_head *head)
+{
+	return head->mad.status & cpu_to_be16(MAD_STATUS_BUSY);
+}
+
+/* Every processor gets a notice. Anything else goes to one responder after another. */
+static inline bool iba_method_is_notice(u8 method)
+{
+	return method == MMTHD_TRAP || method == MMTHD_REPORT;
+}
+
+/* Makes the header of a request, in host order, that of its response. */
+static inline void iba_common_turn(MAD_COMMON *common, u16 status)
+{
+	common->u.NS.Status.AsReg16 = status;
+	if (iba_mad_is_send(common))
+		common->AttributeModifier |= 1;		/* baseboard management */
+	else if (common->mr.AsReg8 == MMTHD_TRAP)
+		common->mr.AsReg8 = MMTHD_TRAP_REPRESS;
+	else if (common->mr.AsReg8 == MMTHD_SET)
+		common->mr.AsReg8 = MMTHD_GET_RESP;
+	else
+		common->mr.s.R = 1;
+}
+
 static inline u32 iba_head_segment(const struct iba_head *head)
 {
 	return be32_to_cpu(head->rmpp.seg_num);

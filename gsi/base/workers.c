@@ -7,7 +7,7 @@
 struct iba_wheel *iba_gsi_wheel;
 struct workqueue_struct *iba_core_wq;
 struct workqueue_struct *iba_ah_wq;
-struct workqueue_struct *iba_callback_wq;
+struct workqueue_struct *iba_pool_wq;
 
 int iba_workers_init(void)
 {
@@ -21,14 +21,9 @@ int iba_workers_init(void)
 	iba_ah_wq = alloc_workqueue("iba_gsi_ah", WQ_PERCPU, IBA_AH_WORKERS);
 	if (!iba_ah_wq)
 		goto destroy_core;
-	/*
-	 * A callback that sleeps takes up one worker, and no other registration's time.
-	 * The priority is that of ib_mad's worker, which would otherwise starve the
-	 * callbacks that it feeds. The two then share threads, and often need no switch.
-	 */
-	iba_callback_wq = alloc_workqueue("iba_gsi_callback", WQ_UNBOUND | WQ_HIGHPRI,
-					  WQ_MAX_ACTIVE);
-	if (!iba_callback_wq)
+	/* A consumer may destroy a pool, and so wait for this, on the way to reclaiming memory. */
+	iba_pool_wq = alloc_workqueue("iba_gsi_pool", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!iba_pool_wq)
 		goto destroy_ah;
 	return 0;
 
@@ -43,7 +38,7 @@ destroy_wheel:
 
 void iba_workers_exit(void)
 {
-	destroy_workqueue(iba_callback_wq);
+	destroy_workqueue(iba_pool_wq);
 	destroy_workqueue(iba_ah_wq);
 	destroy_workqueue(iba_core_wq);
 	iba_wheel_destroy(iba_gsi_wheel);

@@ -17,8 +17,8 @@ extern struct iba_wheel *iba_gsi_wheel;
 extern struct workqueue_struct *iba_core_wq;
 /* Makes address handles. */
 extern struct workqueue_struct *iba_ah_wq;
-/* Runs consumers' callbacks. */
-extern struct workqueue_struct *iba_callback_wq;
+/* Grows and shrinks pools. */
+extern struct workqueue_struct *iba_pool_wq;
 
 int iba_workers_init(void);
 void iba_workers_exit(void);

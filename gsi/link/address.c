@@ -33,6 +33,27 @@ bool iba_pkey_follow(const struct iba_port *port, u16 *index, u16 *pkey)
 	return true;
 }
 
+/*
+ * The partition of a packet that matched the entry at @index, or 0. IBA_PKEY_FULL is set
+ * if its sender must be a full member.
+ *
+ * A completion names only that entry. Limited members cannot reach each other, so it proves
+ * full membership if this port has none. hfi1 matches the two management keys exactly.
+ */
+u16 iba_sender_pkey(const struct iba_port *port, u16 index)
+{
+	u16 pkey, best;
+
+	if (ib_get_cached_pkey(port->device, port->num, index, &pkey) || !iba_partition(pkey))
+		return 0;
+	if (port->link == IBA_GSI_LINK_OMNI_PATH && iba_partition(pkey) == IB_DEFAULT_PKEY_PARTIAL)
+		return pkey;
+	if (pkey & IBA_PKEY_FULL || ib_find_cached_pkey(port->device, port->num, pkey, &index) ||
+	    ib_get_cached_pkey(port->device, port->num, index, &best) || best != pkey)
+		return iba_partition(pkey);
+	return pkey | IBA_PKEY_FULL;
+}
+
 static u8 path_bits_of(const struct iba_port *port, u8 bits)
 {
 	return bits & (BIT(READ_ONCE(port->lmc)) - 1);

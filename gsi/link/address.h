@@ -10,6 +10,7 @@
 struct iba_port;
 
 bool iba_pkey_follow(const struct iba_port *port, u16 *index, u16 *pkey);
+u16 iba_sender_pkey(const struct iba_port *port, u16 index);
 const char *iba_addr_from_element(struct iba_addr *addr, struct iba_port *port,
 				  const IBT_DGRM_ELEMENT *element);
 void iba_addr_from_wc(struct iba_addr *addr, struct iba_port *port, const struct ib_wc *wc,

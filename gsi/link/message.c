@@ -38,6 +38,15 @@ void iba_message_discard(struct iba_dgrm *message)
 		queue_work(iba_core_wq, &discard_work);
 }
 
+/* Only counts it. */
+void iba_message_drop(const struct iba_dgrm *message, enum iba_counter reason)
+{
+	const struct iba_dest source = iba_message_source(message);
+
+	iba_drop(reason, message->element.PortGuid, &source,
+		 iba_message_mad(message)->common.TransactionID);
+}
+
 /* A datagram that holds @length bytes of @mad, and whose other fields are to be set. */
 static struct iba_dgrm *dgrm_with(const void *mad, u32 length, bool first)
 {
@@ -146,8 +155,9 @@ static struct iba_pool *recv_pool_create(const char *name, u32 mad_size)
 }
 
 /* iba_pools_exit() frees the pools, after a failure too. */
-int iba_messages_init(void)
+int __init iba_messages_init(void)
 {
+	iba_digests_init();
 	small_pool = recv_pool_create("iba_gsi (segments)", IB_MAD_BLOCK_SIZE);
 	if (IS_ERR(small_pool))
 		return PTR_ERR(small_pool);

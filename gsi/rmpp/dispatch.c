@@ -40,21 +40,11 @@ static struct iba_tx *tx_of(struct iba_rmpp *rmpp, const struct iba_arrival *arr
 	return NULL;
 }
 
-static struct iba_rx *rx_of(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
-			    const struct iba_exchange *exchange)
+static struct iba_rx *rx_of(struct iba_rmpp *rmpp, const struct iba_arrival *arrival)
 {
-	const struct iba_head *head = &arrival->head;
-	struct iba_rx *rx;
-
-	if (head->rmpp.rmpp_type == RMPP_TYPE_ACK)
+	if (arrival->head.rmpp.rmpp_type == RMPP_TYPE_ACK)
 		return NULL;
-	rx = (struct iba_rx *)iba_transfer_find(rmpp, &arrival->from, head, false);
-	/* A request that outlived one response, such as Busy, gets the next with the same TID. */
-	if (rx && !rx->owner && exchange && iba_head_segment(head) == 1) {
-		iba_rx_forget(rx);
-		return NULL;
-	}
-	return rx;
+	return (struct iba_rx *)iba_transfer_find(rmpp, &arrival->from, &arrival->head, false);
 }
 
 /* Ends whichever transfer a packet was meant for. False if none is under way. */
@@ -98,9 +88,14 @@ bool iba_rmpp_receive(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
 {
 	const struct iba_head *head = &arrival->head;
 	struct iba_tx *tx = tx_of(rmpp, arrival, exchange);
-	struct iba_rx *rx = rx_of(rmpp, arrival, exchange);
+	struct iba_rx *rx = rx_of(rmpp, arrival);
 	u8 type = head->rmpp.rmpp_type, fault = header_fault(head);
 
+	if (!rx && type == RMPP_TYPE_DATA && !fault && iba_record_answer(rmpp, arrival, exchange)) {
+		if (owner && !exchange && iba_head_segment(head) == 1)
+			owner->ops->repeated(owner, arrival);
+		return true;
+	}
 	if (!tx && !rx && !owner)
 		return false;
 

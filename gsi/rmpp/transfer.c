@@ -19,7 +19,7 @@ void iba_rmpp_init(struct iba_rmpp *rmpp, struct iba_port *port, struct iba_alar
 {
 	*rmpp = (struct iba_rmpp){ .port = port, .alarms = alarms };
 	INIT_LIST_HEAD(&rmpp->unsolicited);
-	INIT_LIST_HEAD(&rmpp->records);
+	iba_records_init(rmpp);
 }
 
 /* @peer is zeroed. */

@@ -13,6 +13,7 @@
 #include "gsi/sched/way.h"
 
 struct iba_exchange;
+struct iba_record;
 
 /* A transfer ends after this long without progress. A Linux sender can pause for 2 s. */
 #define IBA_STALL_US	(10 * USEC_PER_SEC)
@@ -21,12 +22,13 @@ struct iba_exchange;
  * struct iba_rmpp - RMPP's part of a port
  * @port: the rest
  * @alarms: the port's
- * @transfers: messages in either direction, and records of received ones
+ * @transfers: messages in either direction
  * @unsolicited: reassemblies of requests and Sends, by their latest progress
  * @arriving: the number of those, and of reassemblies of responses
  * @granted: segments that @unsolicited have invited and not yet got
  * @records: finished reassemblies, oldest first
- * @nr_records: their number
+ * @record_bytes: their memory, and that of the ones set aside
+ * @record_alarm: for the oldest
  */
 struct iba_rmpp {
 	struct iba_port *port;
@@ -36,7 +38,8 @@ struct iba_rmpp {
 	u32 arriving[2];
 	u32 granted;
 	struct list_head records;
-	u32 nr_records;
+	u32 record_bytes;
+	struct iba_alarm record_alarm;
 };
 
 /**
@@ -48,6 +51,8 @@ struct iba_rmpp {
  * @streams: responses and Sends to it that are moving
  * @segments: those that moving transfers may send and have no ACK for
  * @reassemblies: unsolicited messages arriving from it
+ * @record_bytes: its part of the port's
+ * @records: of its messages
  * @for_stream: sources that wait for @streams to fall
  * @for_burst: transfers that wait for @segments to fall
  */
@@ -59,6 +64,8 @@ struct iba_rmpp_peer {
 	u32 streams;
 	u32 segments;
 	u32 reassemblies;
+	u32 record_bytes;
+	struct rb_root records;
 	struct list_head for_stream;
 	struct list_head for_burst;
 };
@@ -156,13 +163,14 @@ struct iba_tx {
 };
 
 /**
- * struct iba_rx - a message that arrives, and afterwards the record that it did
+ * struct iba_rx - a message that arrives
  * @transfer: the shared part
  * @state: the protocol's
- * @node: among the port's unsolicited reassemblies or its records, or alone
- * @owner: is charged for the segments; NULL in a record
+ * @node: among the port's unsolicited reassemblies, or alone
+ * @owner: is charged for the segments; NULL while the whole message is on offer
  * @exchange: of a response
  * @peer: counts an unsolicited one
+ * @record: set aside for its end. A response may have none.
  * @first: the segments that are in order, as a list
  * @tail: the last of them
  * @early: the others, sorted
@@ -184,6 +192,7 @@ struct iba_rx {
 	struct iba_owner *owner;
 	struct iba_exchange *exchange;
 	struct iba_rmpp_peer *peer;
+	struct iba_record *record;
 	struct iba_dgrm *first;
 	struct iba_dgrm *tail;
 	IBT_ELEMENT *early;
@@ -220,6 +229,16 @@ bool iba_rmpp_receive(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
 		      struct iba_exchange *exchange, struct iba_owner *owner);
 void iba_rmpp_lid_changed(struct iba_rmpp *rmpp);
 
+/* record.c */
+void iba_records_init(struct iba_rmpp *rmpp);
+void iba_records_exit(struct iba_rmpp *rmpp);
+struct iba_record *iba_record_reserve(struct iba_rmpp *rmpp, const struct iba_arrival *arrival);
+void iba_record_cancel(struct iba_rmpp *rmpp, struct iba_record *record);
+void iba_record_keep(struct iba_rmpp *rmpp, struct iba_record *record,
+		     const struct iba_rmpp_rx *state);
+bool iba_record_answer(struct iba_rmpp *rmpp, const struct iba_arrival *arrival, bool asked);
+void iba_record_refused(struct iba_peer *peer, const struct iba_head *response);
+
 /* transfer_tx.c */
 bool iba_tx_admit_stream(const struct iba_way *way, struct iba_source *source);
 void iba_tx_wake(const struct iba_way *way);
@@ -236,7 +255,6 @@ void iba_rx_start(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
 void iba_rx_segment(struct iba_rx *rx, const struct iba_arrival *arrival, struct iba_owner *owner);
 void iba_rx_fail(struct iba_rx *rx, int err, u8 status);
 void iba_rx_abandon(struct iba_rx *rx);
-void iba_rx_forget(struct iba_rx *record);
 void iba_rx_cancel(struct iba_rmpp *rmpp, const struct iba_owner *owner);
 
 static inline struct iba_rmpp_peer *iba_rmpp_peer(struct iba_peer *peer)

@@ -24,9 +24,6 @@
  * up before that and asking again is the only way to be sure of the table.
  */
 #define OPA_SA_STALL_US	USEC_PER_SEC
-/* A record lets a repeated segment be acknowledged, and not delivered, again. */
-#define RECORD_US	(10 * USEC_PER_SEC)
-#define MAX_RECORDS	4096
 
 #define STOP		RMPP_STATUS_RESOURCES_EXHAUSTED
 #define BAD_LENGTH	RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN
@@ -122,10 +119,16 @@ static struct iba_dgrm *rx_detach(struct iba_rx *rx)
 	return rx->first;
 }
 
+static void rx_free(struct iba_rx *rx)
+{
+	iba_record_cancel(rx->transfer.rmpp, rx->record);
+	iba_transfer_free(&rx->transfer);
+}
+
 static void rx_discard(struct iba_rx *rx)
 {
 	iba_message_discard(rx_detach(rx));
-	iba_transfer_free(&rx->transfer);
+	rx_free(rx);
 }
 
 static void rx_refuse(struct iba_rx *rx, u8 status)
@@ -168,13 +171,6 @@ static void rx_give_up(struct iba_rx *rx, enum iba_counter reason, int err, u8 s
 	iba_rx_fail(rx, err, status);
 }
 
-void iba_rx_forget(struct iba_rx *record)
-{
-	list_del(&record->node);
-	record->transfer.rmpp->nr_records--;
-	iba_transfer_free(&record->transfer);
-}
-
 static u64 rx_nudge_at(const struct iba_rx *rx)
 {
 	if (!rx->exchange)
@@ -196,10 +192,6 @@ static void rx_alarm(struct iba_alarm *alarm, u64 now)
 	struct iba_rx *rx = container_of(alarm, struct iba_rx, transfer.alarm);
 	u64 quiet = now - rx->transfer.progress_at;
 
-	if (!rx->owner) {
-		iba_rx_forget(rx);
-		return;
-	}
 	if (rx_expire(rx, now))
 		return;
 
@@ -215,22 +207,12 @@ static void rx_alarm(struct iba_alarm *alarm, u64 now)
 	iba_alarm_by(alarm, min(rx_nudge_at(rx), rx->transfer.progress_at + rx->stall_us));
 }
 
-/* Acknowledges the last segment, and keeps what it takes to do so again. */
-static void rx_become_record(struct iba_rx *rx)
+/* Acknowledges the last segment, keeps what it takes to do so again, and frees the rest. */
+static void rx_finish(struct iba_rx *rx)
 {
-	struct iba_rmpp *rmpp = rx->transfer.rmpp;
-
 	rx_send_ack(rx);
-	list_add_tail(&rx->node, &rmpp->records);
-	iba_alarm_by(&rx->transfer.alarm, iba_port_now(rmpp->port) + RECORD_US);
-	if (++rmpp->nr_records > MAX_RECORDS)
-		iba_rx_forget(list_first_entry(&rmpp->records, struct iba_rx, node));
-}
-
-/* It has no owner, no alarm and no list, so nothing frees it while the lock is dropped. */
-static bool rx_is_on_offer(const struct iba_rx *rx)
-{
-	return !rx->owner && list_empty(&rx->node);
+	iba_record_keep(rx->transfer.rmpp, rx->record, &rx->state);
+	iba_transfer_free(&rx->transfer);
 }
 
 static void rx_complete(struct iba_rx *rx, const struct iba_arrival *arrival,
@@ -247,7 +229,7 @@ static void rx_complete(struct iba_rx *rx, const struct iba_arrival *arrival,
 	iba_cb(message)->message.reassembled = true;
 
 	if (exchange) {
-		rx_become_record(rx);
+		rx_finish(rx);
 		exchange->ops->received(exchange, 0, message);
 		return;
 	}
@@ -256,12 +238,15 @@ static void rx_complete(struct iba_rx *rx, const struct iba_arrival *arrival,
 		iba_arrival_drop(arrival, IBA_DROP_NO_CONSUMER);
 		iba_message_discard(message);
 	}
-	/* The last ACK goes only once a registration's queue has the message. */
+	/*
+	 * The last ACK goes only once a registration's queue has the message. The transfer
+	 * has no owner, alarm or list by now, so nothing frees it while the lock is dropped.
+	 */
 	if (owner && owner->ops->offer(owner, message, arrival->port)) {
-		rx_become_record(rx);
+		rx_finish(rx);
 	} else {
 		rx_refuse(rx, STOP);
-		iba_transfer_free(&rx->transfer);
+		rx_free(rx);
 	}
 }
 
@@ -361,11 +346,15 @@ static bool rx_check_room(struct iba_rx *rx, const struct iba_arrival *arrival)
 {
 	const struct iba_owner *owner = rx->owner;
 	long unsolicited = atomic_long_read(&owner->reassembling[false]);
-	bool room = iba_owner_has_room(owner, 0);
+	bool room = iba_owner_has_room(owner, rx->bytes, 0);
 
 	if (!rx->exchange) {
-		/* What strangers leave unfinished must not hold back the owner's own requests. */
-		if (room && (!rx->first || unsolicited < READ_ONCE(iba_max_recv_bytes.value) / 2))
+		/*
+		 * What strangers leave unfinished must not hold back the owner's own requests.
+		 * Only a message that is most of it goes on past half of the limit.
+		 */
+		if (room && (!rx->first || unsolicited < READ_ONCE(iba_max_recv_bytes.value) / 2 ||
+			     2 * rx->bytes > unsolicited))
 			return true;
 	} else if (room || !rx->first) {
 		/* The first segment of a response counts as a plain one does: it has to go in. */
@@ -495,7 +484,7 @@ void iba_rx_segment(struct iba_rx *rx, const struct iba_arrival *arrival, struct
 		rx_give_up(rx, IBA_DROP_RMPP_INVALID, -EPROTO, RMPP_STATUS_UNSPECIFIED);
 	} else if (verdict == IBA_RMPP_OLD || verdict == IBA_RMPP_HELD) {
 		iba_arrival_drop(arrival, IBA_DROP_RMPP_DUPLICATE);
-		if (verdict == IBA_RMPP_OLD && !rx_is_on_offer(rx))
+		if (verdict == IBA_RMPP_OLD && rx->owner)
 			rx_send_ack(rx);
 	} else if (verdict == IBA_RMPP_OUTSIDE || !rx->owner) {
 		iba_arrival_drop(arrival, IBA_DROP_RMPP_WINDOW);
@@ -562,12 +551,20 @@ void iba_rx_start(struct iba_rmpp *rmpp, const struct iba_arrival *arrival,
 {
 	bool whole = iba_head_flag(&arrival->head, IB_MGMT_RMPP_FLAG_LAST);
 	struct iba_rx *rx = kzalloc(sizeof(*rx), GFP_ATOMIC | __GFP_NOWARN);
+	struct iba_record *record;
 
 	if (!rx) {
 		iba_arrival_drop(arrival, IBA_DROP_NO_MEMORY);
 		return;
 	}
-	if (!exchange && !whole && !rx_admit(rmpp, rx, arrival)) {
+	/* Without a record only a response's last ACK is at stake, but another could come twice. */
+	record = iba_record_reserve(rmpp, arrival);
+	rx->record = IS_ERR(record) ? NULL : record;
+	if (!exchange && !rx->record)
+		iba_arrival_drop(arrival, record == ERR_PTR(-ENOSPC) ? IBA_DROP_RECORD_BYTES :
+								       IBA_DROP_NO_MEMORY);
+	if (!exchange && (!rx->record || (!whole && !rx_admit(rmpp, rx, arrival)))) {
+		iba_record_cancel(rmpp, rx->record);
 		kfree(rx);
 		return;
 	}
@@ -615,8 +612,8 @@ void iba_rx_cancel(struct iba_rmpp *rmpp, const struct iba_owner *owner)
 		seen = *transfer;
 		if (!seen.outgoing && rx->owner && (!owner || rx->owner == owner))
 			iba_rx_abandon(rx);
-		else if (!seen.outgoing && !owner)
-			iba_rx_forget(rx);
 		iba_port_send_and_relax(rmpp->port, &steps);
 	}
+	if (!owner)
+		iba_records_exit(rmpp);
 }

@@ -173,6 +173,8 @@ struct iba_flow *iba_oneway_flow_open(struct iba_transport *transport, struct ib
 
 void iba_oneway_queue(struct iba_post *post)
 {
+	if (unlikely(iba_head_is_busy(&post->send.head)))
+		iba_record_refused(post->flow->way.peer, &post->send.head);
 	post->job.cancel = post_cancel;
 	iba_job_begin(&post->job, post->flow);
 	iba_flow_accept(post->flow, &post->send, &post->flow->sends);

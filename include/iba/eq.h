@@ -6,7 +6,8 @@
  * Reading an event gives its payload's length, or one of:
  *
  *	-EAGAIN		nothing is queued
- *	-EIO		an error is waiting: call iba_eq_read_error() first
+ *	-EIO		an error is waiting, for iba_eq_read_error(). An event that
+ *			waits too comes with the next read, whatever errors remain.
  *	-EMSGSIZE	the buffer is short; the event stays, and its len is filled in
  *	-ESHUTDOWN	the queue is closed
  */

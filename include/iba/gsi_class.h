@@ -10,8 +10,51 @@
 #include <iba/ib_gsi.h>
 
 struct iba_eq;
+struct iba_gsi_port_info;
 
 #define IBA_GSI_METHODS	128
+
+/**
+ * enum iba_gsi_event - what happened to a port
+ * @IBA_GSI_EVENT_PORT_ADDED: plugged in. A new registration gets one for each
+ *	port that it covers already, so events alone are enough to track ports.
+ * @IBA_GSI_EVENT_PORT_REMOVED: unplugged
+ * @IBA_GSI_EVENT_PORT_UP: became active
+ * @IBA_GSI_EVENT_PORT_DOWN: stopped being active
+ * @IBA_GSI_EVENT_LID_CHANGE: has another LID or LMC
+ * @IBA_GSI_EVENT_SM_CHANGE: has another subnet manager
+ * @IBA_GSI_EVENT_PKEY_CHANGE: its P_Key table changed
+ * @IBA_GSI_EVENT_GID_CHANGE: its GID table changed
+ * @IBA_GSI_EVENT_REREGISTER: the subnet manager asks clients to subscribe again
+ *
+ * On a queue the payload is the port's &struct iba_gsi_port_info after the event.
+ * That struct may grow, so read into a buffer of IBA_GSI_EVENT_MAX bytes.
+ */
+enum iba_gsi_event {
+	IBA_GSI_EVENT_PORT_ADDED = 1,
+	IBA_GSI_EVENT_PORT_REMOVED = 2,
+	IBA_GSI_EVENT_PORT_UP = 3,
+	IBA_GSI_EVENT_PORT_DOWN = 4,
+	IBA_GSI_EVENT_LID_CHANGE = 5,
+	IBA_GSI_EVENT_SM_CHANGE = 6,
+	IBA_GSI_EVENT_PKEY_CHANGE = 7,
+	IBA_GSI_EVENT_GID_CHANGE = 8,
+	IBA_GSI_EVENT_REREGISTER = 9,
+};
+
+/* No event's payload and no error's detail will ever be longer. */
+#define IBA_GSI_EVENT_MAX	256
+
+/**
+ * typedef iba_gsi_port_event_fn - gets a port event
+ * @context: as registered
+ * @event: what happened. One that happens again before it has been told is told once.
+ * @port: the port after the event; valid for the length of the call
+ *
+ * Context: Process context with no lock held. May sleep and may post.
+ */
+typedef void iba_gsi_port_event_fn(void *context, enum iba_gsi_event event,
+				   const struct iba_gsi_port_info *port);
 
 /**
  * struct iba_gsi_class_attr - what to register; 0 is each field's default
@@ -34,6 +77,15 @@ struct iba_eq;
  * @eq: a queue for port events and errors. The registration holds a reference.
  * @use_qp1: send its requests from QP1, for an agent that answers only there.
  *	Default: from a queue pair of the module's own, unless own_qp is off.
+ * @at_most_once: keep each reply, and answer a repeated request with it instead
+ *	of calling @receive again. Needs a role.
+ * @full_members_only: take only what provably comes from a full member of the
+ *	partition @pkey. An adapter does not report a packet's own P_Key, so this
+ *	port must be a limited member, except in Omni-Path's management partition.
+ * @pkey: take unsolicited messages only from this partition; the membership bit
+ *	is ignored. Default: from every partition of the port.
+ * @port_event: gets the events of the ports that it covers, in turn with its
+ *	other callbacks. It starts with %IBA_GSI_EVENT_PORT_ADDED for each.
  */
 struct iba_gsi_class_attr {
 	u32 size;
@@ -50,47 +102,19 @@ struct iba_gsi_class_attr {
 	GSI_RECEIVE_CALLBACK *receive;
 	struct iba_eq *eq;
 	bool use_qp1;
-	/* private: no padding is left for a later field to hide in */
-	u8 reserved[7];
+	bool at_most_once;
+	bool full_members_only;
+	u16 pkey;
+	iba_gsi_port_event_fn *port_event;
 };
-
-/**
- * enum iba_gsi_event - the event types on a registration's queue
- * @IBA_GSI_EVENT_PORT_ADDED: plugged in. A new registration gets one for each
- *	port that it covers already, so the queue alone is enough to track ports.
- * @IBA_GSI_EVENT_PORT_REMOVED: unplugged
- * @IBA_GSI_EVENT_PORT_UP: became active
- * @IBA_GSI_EVENT_PORT_DOWN: stopped being active
- * @IBA_GSI_EVENT_LID_CHANGE: has another LID or LMC
- * @IBA_GSI_EVENT_SM_CHANGE: has another subnet manager
- * @IBA_GSI_EVENT_PKEY_CHANGE: its P_Key table changed
- * @IBA_GSI_EVENT_GID_CHANGE: its GID table changed
- * @IBA_GSI_EVENT_REREGISTER: the subnet manager asks clients to subscribe again
- *
- * The payload is the port's &struct iba_gsi_port_info after the event. That
- * struct may grow, so read into a buffer of IBA_GSI_EVENT_MAX bytes.
- */
-enum iba_gsi_event {
-	IBA_GSI_EVENT_PORT_ADDED = 1,
-	IBA_GSI_EVENT_PORT_REMOVED = 2,
-	IBA_GSI_EVENT_PORT_UP = 3,
-	IBA_GSI_EVENT_PORT_DOWN = 4,
-	IBA_GSI_EVENT_LID_CHANGE = 5,
-	IBA_GSI_EVENT_SM_CHANGE = 6,
-	IBA_GSI_EVENT_PKEY_CHANGE = 7,
-	IBA_GSI_EVENT_GID_CHANGE = 8,
-	IBA_GSI_EVENT_REREGISTER = 9,
-};
-
-/* No event's payload and no error's detail will ever be longer. */
-#define IBA_GSI_EVENT_MAX	256
 
 /**
  * enum iba_gsi_error_kind - what an error on a registration's queue is about
  * @IBA_GSI_ERROR_RMPP_SEND: a segmented message did not reach the peer
  * @IBA_GSI_ERROR_RMPP_RECV: one from the peer was given up
  * @IBA_GSI_ERROR_LIMIT: a message was dropped because the registration's queue
- *	(-ENOSPC) or its max_recv_bytes (-ENOBUFS) was used up
+ *	(-ENOSPC) or its max_recv_bytes (-ENOBUFS), or its sender's share of either,
+ *	was used up; or it was answered with Busy, for max_reply_bytes (-EBUSY)
  * @IBA_GSI_ERROR_CLAIM: a new port could not be listened on; -EBUSY says that
  *	another agent owns the method
  */
@@ -122,6 +146,8 @@ struct iba_gsi_error {
 };
 
 FSTATUS iba_gsi_register_class_ex(const struct iba_gsi_class_attr *attr, IB_HANDLE *service);
+FSTATUS iba_gsi_flush(IB_HANDLE service, u32 timeout_ms);
+FSTATUS iba_gsi_reply(const IBT_DGRM_ELEMENT *request, u16 status, const void *data, u32 length);
 FSTATUS iba_gsi_dgrm_make_reply(IBT_DGRM_ELEMENT *reply, const IBT_DGRM_ELEMENT *request);
 
 #endif /* _IBA_GSI_CLASS_H */

@@ -71,6 +71,8 @@ struct iba_gsi_port_info {
 
 FSTATUS iba_gsi_query_ports(struct iba_gsi_port_info *ports, size_t entry_size, u32 *count);
 FSTATUS iba_gsi_query_port(u64 guid, struct iba_gsi_port_info *info, size_t size);
+FSTATUS iba_gsi_pkey_index(u64 port_guid, u16 pkey, u16 *index);
+FSTATUS iba_gsi_pkey_at(u64 port_guid, u16 index, u16 *pkey);
 FSTATUS iba_gsi_read_counter(const char *name, u64 *value);
 
 #endif /* _IBA_GSI_PORT_H */

@@ -294,12 +294,12 @@ static void drop_max_recv_bytes(struct kunit *test)
 {
 	struct iba_rig_consumer *c = responder(test);
 
-	/* Each has a whole MAD struct and some overhead. */
+	/* Each has a whole MAD struct and some overhead, and one sender gets half. */
 	iba_set_param(test, "max_recv_bytes", SZ_16K);
 	pile_up(c, MMTHD_SEND, 10);
-	expect_limit(test, 3);
+	expect_limit(test, 6);
 	iba_rig_block(c, false);
-	IBA_RIG_EXPECT_COUNT(test, &c->log.count, 7);
+	IBA_RIG_EXPECT_COUNT(test, &c->log.count, 4);
 }
 
 static void drop_max_message_bytes(struct kunit *test)
@@ -322,6 +322,39 @@ static void drop_max_reassemblies(struct kunit *test)
 	for (tid = 0; tid < 4; tid++)
 		segment(c, tid, 1);
 	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_rig_counted(c->rig, test->name)));
+}
+
+static void drop_max_reply_bytes(struct kunit *test)
+{
+	struct iba_rig_consumer *c = responder(test, .at_most_once = true);
+	unsigned int tid;
+
+	iba_set_param(test, "max_reply_bytes", SZ_4K);
+	for (tid = 0; tid < 40; tid++)
+		iba_rig_arrive(c, .method = MMTHD_SET, .tid = tid);
+	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_rig_counted(c->rig, test->name) +
+					      atomic_read(&c->log.count) == 40));
+	expect_limit(test, 40 - atomic_read(&c->log.count));
+}
+
+static void drop_max_record_bytes(struct kunit *test)
+{
+	const RMPP_HEADER whole = iba_rmpp(RMPP_TYPE_DATA, IBA_FIRST | IBA_LAST, 0, 1, 20);
+	struct iba_rig_consumer *c = responder(test);
+	unsigned int tid;
+
+	iba_set_param(test, "max_record_bytes", SZ_4K);
+	for (tid = 0; tid < 40; tid++)
+		iba_rig_arrive(c, .method = MMTHD_SET, .tid = tid, .segment = &whole);
+	KUNIT_EXPECT_TRUE(test, iba_test_wait(iba_rig_counted(c->rig, test->name) +
+					      atomic_read(&c->log.count) == 40));
+	expect_limit(test, 40 - atomic_read(&c->log.count));
+}
+
+static void drop_partition(struct kunit *test)
+{
+	iba_rig_arrive(responder(test, .pkey = 0x8005), .method = MMTHD_SEND);
+	expect_limit(test, 1);
 }
 
 static void ignore_send(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
@@ -389,6 +422,9 @@ static struct kunit_case reason_cases[] = {
 	KUNIT_CASE(drop_max_recv_bytes),
 	KUNIT_CASE(drop_max_message_bytes),
 	KUNIT_CASE(drop_max_reassemblies),
+	KUNIT_CASE(drop_max_reply_bytes),
+	KUNIT_CASE(drop_max_record_bytes),
+	KUNIT_CASE(drop_partition),
 	KUNIT_CASE(drop_control),
 	{}
 };

@@ -250,6 +250,30 @@ static void drops_at_a_limit(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, expect_error(c, IBA_GSI_ERROR_LIMIT, -ENOBUFS, 0).tid, TID);
 }
 
+/* The reader never takes an error, and there are more than the queue holds. */
+static void errors_hide_no_port_event(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
+	struct iba_eq *eq = open_queue(test, 4);
+	struct iba_rig_consumer *c = iba_rig_consumer(rig, IBA_RIG_PLAIN, .eq = eq,
+						      .flags = GSI_REGISTER_RESPONDER);
+	struct iba_gsi_port_info info;
+	struct iba_eq_event event;
+	unsigned int i;
+
+	expect_events(test, eq, iba_rig_guid(rig, 0), EVENT(PORT_ADDED));
+	iba_set_param(test, "max_recv_bytes", SZ_16K);
+	iba_rig_block(c, true);
+	for (i = 0; i < 30; i++)
+		iba_rig_arrive(c, .method = MMTHD_SEND);
+	iba_rig_expect_counted(rig, "drop_max_recv_bytes", 26);
+	iba_set_lid(rig, 0, 9, 0);
+	/* This waits for whoever is announcing the event. */
+	iba_rig_debugfs(test, "registrations");
+	KUNIT_EXPECT_EQ(test, iba_eq_read(eq, &event, &info, sizeof(info)), -EIO);
+	KUNIT_EXPECT_EQ(test, expect_events(test, eq, iba_rig_guid(rig, 0), EVENT(LID_CHANGE)).lid, 9);
+}
+
 /* ib_cm takes the Sends of its class on each new port, ahead of iba_gsi. */
 static void a_clash_on_a_new_port(struct kunit *test)
 {
@@ -276,6 +300,7 @@ static struct kunit_case event_cases[] = {
 	KUNIT_CASE(a_transfer_that_the_receiver_stops),
 	KUNIT_CASE(a_transfer_that_the_sender_aborts),
 	KUNIT_CASE(drops_at_a_limit),
+	KUNIT_CASE(errors_hide_no_port_event),
 	KUNIT_CASE(a_clash_on_a_new_port),
 	{}
 };

@@ -23,7 +23,6 @@ MODULE_PARM_DESC(full, "Push the default limits to ten times their values");
 /* The limits that have no parameter. */
 #define MAX_QUEUED	4096
 #define MAX_PEERS	4096
-#define MAX_RECORDS	4096
 #define MAX_LISTENERS	256
 #define MAX_BUFFERS	4096
 #define STALL_MS	10000
@@ -355,8 +354,8 @@ static u64 address_handles(struct siege *s)
 }
 
 /*
- * Each is one RMPP segment, so it leaves a record as well as a peer and an address
- * handle. The oldest peer of all is busy throughout, with one slow transfer.
+ * Each leaves a peer and an address handle. The oldest peer of all is busy
+ * throughout, with one slow transfer.
  */
 static void new_sources_round(struct siege *s)
 {
@@ -365,7 +364,7 @@ static void new_sources_round(struct siege *s)
 	for (i = 0; i < MAX_PEERS + BURST; i++) {
 		if (s->serial % BURST == 0)
 			flood_segment(s, FIRST_LID - 1, 1, s->serial / BURST + 1, 0);
-		flood_segment(s, FIRST_LID + s->serial++, 1, 1, IBA_RMPP_GS_DATASIZE);
+		flood_request(s, FIRST_LID + s->serial);
 		if (s->serial % BURST == 0)
 			IBA_RIG_EXPECT_COUNT(s->test, &s->victim->completions, s->serial);
 	}
@@ -384,12 +383,24 @@ static void requests_from_ever_new_sources(struct kunit *test)
 	peers = iba_rig_debugfs(test, "peers");
 	KUNIT_EXPECT_NOT_NULL(test, strstr(peers, "lid:255\n"));
 	KUNIT_EXPECT_NULL(test, strstr(peers, "lid:256\n"));
+}
 
-	/* The oldest record has made way, so a repeat of its message counts as a new one. */
-	flood_segment(s, FIRST_LID + s->serial - 1, 1, 1, IBA_RMPP_GS_DATASIZE);
-	flood_segment(s, FIRST_LID + s->serial - MAX_RECORDS - 1, 1, 1, IBA_RMPP_GS_DATASIZE);
-	stranger_settle(&s->stranger);
-	IBA_RIG_EXPECT_COUNT(test, &s->victim->log.count, s->serial + 1);
+static void records_round(struct siege *s)
+{
+	u32 i;
+
+	for (i = 0; i < s->limit / 128; i++)
+		flood_segment(s, FIRST_LID, ++s->serial, 1, IBA_RMPP_GS_DATASIZE);
+}
+
+static void finished_transfers(struct kunit *test)
+{
+	struct siege *s = siege_of(test);
+
+	s->limit = limit_of(test, "max_record_bytes", "64K");
+	s->ceiling = s->limit;
+	siege_run(s, 3, records_round);
+	KUNIT_EXPECT_GT(test, iba_rig_counted(s->rig, "drop_max_record_bytes"), 0);
 }
 
 static void holding_round(struct siege *s)
@@ -615,6 +626,7 @@ static struct kunit_case limits_cases[] = {
 	KUNIT_CASE_PARAM_ATTR(half_open_transfers, half_open_gen_params,
 			      { .speed = KUNIT_SPEED_SLOW }),
 	KUNIT_CASE_SLOW(requests_from_ever_new_sources),
+	KUNIT_CASE_SLOW(finished_transfers),
 	KUNIT_CASE_SLOW(consumer_holds_everything),
 	KUNIT_CASE_SLOW(consumer_sleeps),
 	KUNIT_CASE_SLOW(transfers_without_progress),

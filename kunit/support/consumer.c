@@ -141,6 +141,16 @@ static FSTATUS consumer_receive(void *context, IBT_DGRM_ELEMENT *list)
 	return verdict;
 }
 
+static void consumer_port_event(void *context, enum iba_gsi_event event,
+				const struct iba_gsi_port_info *port)
+{
+	struct iba_rig_consumer *consumer = context;
+
+	callback_begin(consumer);
+	consumer->config.port_event(consumer, event, port);
+	callback_end(consumer);
+}
+
 static FSTATUS consumer_register(struct iba_rig_consumer *consumer)
 {
 	const struct iba_rig_consumer_config *config = &consumer->config;
@@ -158,12 +168,17 @@ static FSTATUS consumer_register(struct iba_rig_consumer *consumer)
 		.receive = consumer_receive,
 		.eq = config->eq,
 		.use_qp1 = config->use_qp1,
+		.at_most_once = config->at_most_once,
+		.full_members_only = config->full_members_only,
+		.pkey = config->pkey,
+		.port_event = config->port_event ? consumer_port_event : NULL,
 	};
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(config->methods) && config->methods[i]; i++)
 		__set_bit(config->methods[i], attr.methods);
-	if (i || attr.port_guid || attr.oui || attr.class_header_size || attr.eq || attr.use_qp1)
+	if (i || attr.port_guid || attr.oui || attr.class_header_size || attr.eq || attr.use_qp1 ||
+	    attr.at_most_once || attr.pkey || attr.port_event)
 		return iba_gsi_register_class_ex(&attr, &consumer->service);
 	return iba_gsi_register_class(attr.mgmt_class, attr.class_version, attr.flags, attr.sar,
 				      consumer, attr.send_done, attr.receive, &consumer->service);

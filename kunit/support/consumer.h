@@ -17,12 +17,16 @@ struct iba_rig_consumer;
  * @version: default 1
  * @flags: its roles
  * @sar: have iba_gsi run RMPP
- * @port_guid: this, or any of the next five, makes it use iba_gsi_register_class_ex()
+ * @port_guid: this, or any of the next nine, makes it use iba_gsi_register_class_ex()
  * @oui: see there
  * @class_header_size: see there
  * @methods: see there; ends at the first 0
  * @eq: see there
  * @use_qp1: see there
+ * @at_most_once: see there
+ * @full_members_only: see there
+ * @pkey: see there
+ * @port_event: see there; its context is the consumer
  * @elements: datagrams in its pool; default 64
  * @buffer_size: of their one buffer; default sizeof(MAD)
  * @no_send_callback: register without one
@@ -46,6 +50,10 @@ struct iba_rig_consumer_config {
 	u8 methods[8];
 	struct iba_eq *eq;
 	bool use_qp1;
+	bool at_most_once;
+	bool full_members_only;
+	u16 pkey;
+	iba_gsi_port_event_fn *port_event;
 	u32 elements;
 	u32 buffer_size;
 	bool no_send_callback;

@@ -26,6 +26,9 @@ static const struct {
 	{ "register", system_register },
 	{ "send_reports", system_send_reports },
 	{ "serve_table", system_serve_table },
+	{ "start_waiting", system_start_waiting },
+	{ "stop_waiting", system_stop_waiting },
+	{ "take_tickets", system_take_tickets },
 };
 
 static DEFINE_MUTEX(command_mutex);

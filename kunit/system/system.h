@@ -54,4 +54,11 @@ void system_serve_exit(void);
 int system_keep_asking(const struct system_args *args);
 void system_asking_exit(void);
 
+/* tickets.c */
+int system_take_tickets(const struct system_args *args);
+
+/* waiting.c */
+int system_start_waiting(const struct system_args *args);
+int system_stop_waiting(const struct system_args *args);
+
 #endif /* IBA_TEST_SYSTEM_H */

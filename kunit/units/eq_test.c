@@ -132,21 +132,30 @@ static void agrees_with_model(struct kunit *test)
 	struct model_lane events = {}, errors = {};
 	struct fixture *f = test->priv;
 	struct rnd_state rnd;
-	u32 i, op, size;
+	bool told = false, blocked;
+	u32 i, op, size, queued;
 
 	iba_test_seed(test, &rnd);
 	for (i = 0; i < 10000; i++) {
 		op = iba_test_below(&rnd, 100);
 		size = min_t(u32, iba_test_below(&rnd, 3 * MAX_BYTES), MAX_BYTES);
 		/* Errors come in storms, so that their lane is sometimes full and often empty. */
-		if (op < (i % 1000 < 100 ? 30 : 3))
+		if (op < (i % 1000 < 100 ? 30 : 3)) {
 			model_write(f, &rnd, &errors, true);
-		else if (op < 35)
+		} else if (op < 35) {
 			model_write(f, &rnd, &events, false);
-		else if (op < 85)
-			model_read(f, &events, errors.queued, size, op < 42);
-		else
+		} else if (op < 85) {
+			/* Once the reader has heard of an error, an event is next. */
+			blocked = errors.queued && !(told && events.queued);
+			queued = events.queued;
+			model_read(f, &events, blocked, size, op < 42);
+			told = events.queued == queued && (told || (blocked && op >= 42));
+		} else {
+			queued = errors.queued;
 			model_read_error(f, &errors, size);
+			if (errors.queued < queued)
+				told = errors.queued;
+		}
 		KUNIT_ASSERT_EQ(test, iba_eq_ready(f->eq), events.queued || errors.queued);
 	}
 }
@@ -203,7 +212,7 @@ static struct task_struct *block_a_reader(struct fixture *f, unsigned int cpu)
 
 	KUNIT_ASSERT_NOT_NULL(f->test, task);
 	KUNIT_EXPECT_TRUE(f->test, iba_test_wait(atomic_read(&f->runs) > runs &&
-						 READ_ONCE(task->__state) == TASK_INTERRUPTIBLE));
+						 READ_ONCE(task->__state) & TASK_INTERRUPTIBLE));
 	return task;
 }
 

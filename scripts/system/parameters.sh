@@ -86,7 +86,7 @@ check "a bad OUI is refused" refuses oui '' 0 -1 0:14:5 00:14 00:02:c9:01 00.02.
 check "a count is understood" means response_timeout_ms 2500 2500 02500 +2500 ' 2500 ' $'2500\r'
 check "a bad time is refused" refuses response_timeout_ms '' 0 -1 10s 2.5 10,000 1e4 4294967297
 check "a bad count is refused" refuses max_reassemblies 3 1k 65537 unlimited
-for name in max_message_bytes max_recv_bytes max_pool_bytes; do
+for name in max_message_bytes max_recv_bytes max_reply_bytes max_record_bytes max_pool_bytes; do
 	check "$name is understood" means $name 16777216 16777216 016777216 0x1000000 16384k 16M \
 		16m 16MB 16MiB '16 MiB' $'16M \r'
 	check "a bad $name is refused" refuses $name '' 0 -1 1.5G 1,5G 16,777,216 16e6 M 16X \

@@ -31,14 +31,24 @@ pings() {
 # Replies are counted, since what is delivered includes ib_sa's own questions to node 0.
 ibping_is_answered() {
 	echo pinged >/proc/sys/kernel/hostname
-	load ping_agent && pings -c 100 -o 0x00066a 3 && has /tmp/ibping '^--- pinged ' &&
+	load ping_agent && pings -c 100 3 && has /tmp/ibping '^--- pinged ' &&
 		has /tmp/ibping ' 100 received' && same "$(counter posted)" 100
 }
 
-ibping_needs_its_oui() {
-	pings -c 1 3
-	has /tmp/ibping ' 0 received' && rmmod ping_agent && echo 00:14:05 >$PARAMETERS/oui &&
-		load ping_agent && pings -c 1 3 && has /tmp/ibping ' 1 received'
+another_oui_is_not_answered() {
+	pings -c 1 -o 0x00066a 3
+	has /tmp/ibping ' 0 received'
+}
+
+# The tickets must come out as 1, 2, 3 and so on.
+tickets_survive_a_bad_link() {
+	local status=0
+
+	load ticket_agent || return
+	echo 50000 | tee $FABRIC/{loss,duplicate,reorder}_ppm >/dev/null
+	ask take_tickets "$(guid 1)" 3 200 && counter_reaches requests_repeated 1 || status=1
+	echo 0 | tee $FABRIC/{loss,duplicate,reorder}_ppm >/dev/null
+	rmmod ticket_agent && (($(wc -l <"$IBA_TOP/samples/ticket_agent.c") < 60)) && return $status
 }
 
 saquery_reads_our_table() {
@@ -56,7 +66,7 @@ saquery_reads_through_faults() {
 
 # Tables cross from node 0 to node 2, queries wait on a dead LID, and ibping floods.
 start_traffic() {
-	load iba_gsi oui=0x001405 && load ping_agent && load iba_test_system &&
+	load iba_gsi && load ping_agent && load iba_test_system &&
 		ask serve_table "$(guid 0)" 100 && ask keep_asking "$(guid 2)" 1 2 &&
 		ask keep_asking "$(guid 2)" $DEAD_LID 100 &&
 		wait_until $PATIENCE counter_reaches packets_received 500
@@ -101,7 +111,8 @@ unload_all && load ib_umad && load iba_softhca nodes=3 bring_up=1 && load iba_te
 	ask serve_table "$(guid 0)" $RECORDS || exit
 
 check "ping_agent answers ibping" ibping_is_answered
-check "ibping's own OUI is answered once it is the parameter" ibping_needs_its_oui
+check "ping_agent does not answer another OUI" another_oui_is_not_answered
+check "ticket_agent, in under 60 lines, skips no ticket on a bad link" tickets_survive_a_bad_link
 check "saquery reads a table of 2,000 records from us" saquery_reads_our_table
 check "saquery reads it through duplication and reordering" saquery_reads_through_faults
 check "iba_gsi is unloaded and loaded under traffic" reloads_under_traffic

@@ -30,13 +30,13 @@ ports_follow_the_link() {
 }
 
 registrations_name_their_modules() {
-	shows registrations "^ 0x03 2 000000 yes $SERVER 0 [0-9]+ [0-9,-]+ .*iba_test_system" &&
-		shows registrations '^ 0x32 1 00066a no all .*ping_agent'
+	shows registrations "^ 0x03 2 000000 yes $SERVER 0 [0-9]+ 0 no 0000 [0-9,-]+ .*iba_test_system" &&
+		shows registrations '^ 0x32 1 001405 no all .*ping_agent'
 }
 
 # The table made a pool grow to hold its segments.
 pools_show_their_use() {
-	shows pools '^fixed 64 64 64 0 .*ping_agent' &&
+	shows pools '^(fixed|growable) ([0-9]+ ){3}0 .*iba_test_system' &&
 		shows pools '^receive [0-9]+ [0-9]+ ([5-9][0-9]{2}|[0-9]{4}) 0 .*segments'
 }
 
