@@ -12,6 +12,7 @@
  * is freed under both of ours, so either keeps the result of a lookup alive.
  */
 #include <linux/export.h>
+#include <linux/jhash.h>
 #include <linux/rhashtable.h>
 #include <linux/slab.h>
 
@@ -44,29 +45,54 @@ struct iba_keyed_event {
 	bool overridden;
 };
 
+/* The defaults are calls of a hash and a memcmp() for keys of any length. */
+static u32 iba_keyed_hash(const void *key, u32 length, u32 seed)
+{
+	u64 value = *(const u64 *)key;
+
+	return jhash_2words(lower_32_bits(value), upper_32_bits(value), seed);
+}
+
+static int iba_keyed_differs(struct rhashtable_compare_arg *arg, const void *event)
+{
+	return ((const struct iba_keyed_event *)event)->key != *(const u64 *)arg->key;
+}
+
 static const struct rhashtable_params iba_keyed_params = {
 	.head_offset = offsetof(struct iba_keyed_event, hash),
 	.key_offset = offsetof(struct iba_keyed_event, key),
 	.key_len = sizeof(u64),
+	.hashfn = iba_keyed_hash,
+	.obj_cmpfn = iba_keyed_differs,
 	.automatic_shrinking = true,
 };
 
 /* It may be dead. */
-static struct iba_keyed_event *iba_keyed_find(struct iba_keyed *keyed, u64 key)
+static __always_inline struct iba_keyed_event *iba_keyed_find(struct iba_keyed *keyed, u64 key)
 {
 	return rhashtable_lookup_fast(&keyed->table, &key, iba_keyed_params);
 }
 
-/* Returns true if the timer was pending. */
-static bool iba_keyed_renew(struct iba_keyed_event *event, u64 deadline_us)
+/*
+ * Returns true if the timer was pending. The wheel is found through @keyed, so that
+ * working out the slot does not wait for an event that is not in the cache.
+ */
+static __always_inline bool iba_keyed_renew(struct iba_keyed *keyed, struct iba_keyed_event *event,
+					    u64 deadline_us)
 {
-	lockdep_assert_held(&event->keyed->lock);
+	struct iba_wheel *wheel = keyed->wheel;
+	bool pending;
+
+	lockdep_assert_held(&keyed->lock);
 
 	if (!event->count)
-		event->keyed->registered++;
+		keyed->registered++;
 	if (event->count < U32_MAX)
 		event->count++;
-	return iba_timer_arm(&event->timer, deadline_us);
+	spin_lock(&wheel->lock);
+	pending = iba_wheel_add(wheel, &event->timer, deadline_us);
+	spin_unlock(&wheel->lock);
+	return pending;
 }
 
 static void iba_keyed_kill(struct iba_keyed_event *event)
@@ -111,7 +137,7 @@ static void iba_keyed_call(struct iba_keyed_event *event)
 	if (deadline < start)
 		iba_keyed_kill(event);
 	else
-		iba_keyed_renew(event, deadline);
+		iba_keyed_renew(keyed, event, deadline);
 }
 
 static void iba_keyed_settle(struct iba_keyed_event *event)
@@ -204,8 +230,8 @@ void iba_keyed_destroy(struct iba_keyed *keyed)
 EXPORT_SYMBOL(iba_keyed_destroy);
 
 /* Registers a key again. A dead event counts only if @revive, which needs ->table_lock. */
-static bool iba_keyed_replace(struct iba_keyed *keyed, u64 key, u64 deadline_us,
-			      iba_keyed_fn fn, void *context, bool revive)
+static __always_inline bool iba_keyed_replace(struct iba_keyed *keyed, u64 key, u64 deadline_us,
+					      iba_keyed_fn fn, void *context, bool revive)
 {
 	struct iba_keyed_event *event;
 	unsigned long flags;
@@ -217,15 +243,15 @@ static bool iba_keyed_replace(struct iba_keyed *keyed, u64 key, u64 deadline_us,
 	if (found) {
 		event->fn = fn;
 		event->context = context;
-		if (!iba_keyed_renew(event, deadline_us))
+		if (!iba_keyed_renew(keyed, event, deadline_us))
 			event->overridden = true;
 	}
 	spin_unlock_irqrestore(&keyed->lock, flags);
 	return found;
 }
 
-static noinline int iba_keyed_add(struct iba_keyed *keyed, u64 key, u64 deadline_us,
-				  iba_keyed_fn fn, void *context)
+static int iba_keyed_add(struct iba_keyed *keyed, u64 key, u64 deadline_us,
+			 iba_keyed_fn fn, void *context)
 {
 	struct iba_keyed_event *event = kmalloc(sizeof(*event), GFP_ATOMIC | __GFP_NOWARN);
 
@@ -243,9 +269,28 @@ static noinline int iba_keyed_add(struct iba_keyed *keyed, u64 key, u64 deadline
 		return -ENOMEM;
 	}
 	spin_lock_irq(&keyed->lock);
-	iba_keyed_renew(event, deadline_us);
+	iba_keyed_renew(keyed, event, deadline_us);
 	spin_unlock_irq(&keyed->lock);
 	return 0;
+}
+
+/* Registers a key that was absent or dead a moment ago. */
+static noinline int iba_keyed_register_new(struct iba_keyed *keyed, u64 key, u64 deadline_us,
+					   iba_keyed_fn fn, void *context)
+{
+	int err = 0;
+
+	if (irqs_disabled()) {
+		pr_err_ratelimited("keyed events \"%s\": refused a new key with interrupts off\n",
+				   keyed->wheel->name);
+		return -EPERM;
+	}
+
+	spin_lock_bh(&keyed->table_lock);
+	if (!iba_keyed_replace(keyed, key, deadline_us, fn, context, true))
+		err = iba_keyed_add(keyed, key, deadline_us, fn, context);
+	spin_unlock_bh(&keyed->table_lock);
+	return err;
 }
 
 /**
@@ -264,21 +309,9 @@ static noinline int iba_keyed_add(struct iba_keyed *keyed, u64 key, u64 deadline
 int iba_keyed_register(struct iba_keyed *keyed, u64 key, u64 deadline_us,
 		       iba_keyed_fn fn, void *context)
 {
-	int err = 0;
-
-	if (iba_keyed_replace(keyed, key, deadline_us, fn, context, false))
+	if (likely(iba_keyed_replace(keyed, key, deadline_us, fn, context, false)))
 		return 0;
-	if (irqs_disabled()) {
-		pr_err_ratelimited("keyed events \"%s\": refused a new key with interrupts off\n",
-				   keyed->wheel->name);
-		return -EPERM;
-	}
-
-	spin_lock_bh(&keyed->table_lock);
-	if (!iba_keyed_replace(keyed, key, deadline_us, fn, context, true))
-		err = iba_keyed_add(keyed, key, deadline_us, fn, context);
-	spin_unlock_bh(&keyed->table_lock);
-	return err;
+	return iba_keyed_register_new(keyed, key, deadline_us, fn, context);
 }
 EXPORT_SYMBOL(iba_keyed_register);
 

@@ -41,12 +41,21 @@ struct iba_slots {
 	struct iba_slot slot[IBA_SLOTS];
 };
 
+static inline unsigned int iba_slots_level(const struct iba_slots *slots, u64 deadline)
+{
+	return (fls64(deadline ^ slots->base) - 1U) / IBA_SLOT_BITS;
+}
+
+static inline unsigned int iba_slots_index(unsigned int level, u64 deadline)
+{
+	return level * IBA_SLOTS_PER_LEVEL +
+	       (deadline >> (level * IBA_SLOT_BITS)) % IBA_SLOTS_PER_LEVEL;
+}
+
 static inline void iba_slots_file(struct iba_slots *slots, struct iba_timer *timer)
 {
 	u64 deadline = timer->deadline;
-	unsigned int level = (fls64(deadline ^ slots->base) - 1U) / IBA_SLOT_BITS;
-	unsigned int digit = (deadline >> (level * IBA_SLOT_BITS)) % IBA_SLOTS_PER_LEVEL;
-	unsigned int index = level * IBA_SLOTS_PER_LEVEL + digit;
+	unsigned int index = iba_slots_index(iba_slots_level(slots, deadline), deadline);
 	struct iba_slot *slot = &slots->slot[index];
 
 	if (hlist_empty(&slot->timers)) {
@@ -59,20 +68,42 @@ static inline void iba_slots_file(struct iba_slots *slots, struct iba_timer *tim
 }
 
 /*
+ * Give a pending timer a deadline that belongs to the same slot as its old one.
+ * That spares its neighbours in the list, each of which may be a cache miss. If
+ * it waits in ->unsorted instead, it will be filed by the new deadline.
+ */
+static inline bool iba_slots_adjust(struct iba_slots *slots, struct iba_timer *timer, u64 deadline)
+{
+	unsigned int level = iba_slots_level(slots, deadline);
+	struct iba_slot *slot = &slots->slot[iba_slots_index(level, deadline)];
+
+	if ((timer->deadline ^ deadline) >> (level * IBA_SLOT_BITS))
+		return false;
+	timer->deadline = deadline;
+	slot->earliest = min(slot->earliest, deadline);
+	return true;
+}
+
+/*
  * Add a timer, or move one that is pending, and tell which it was. A deadline
  * already seen to be past goes behind everything that is due, so that a timer
  * which keeps asking for the past cannot starve the rest.
  */
-static inline bool iba_slots_add(struct iba_slots *slots, struct iba_timer *timer, u64 deadline)
+static __always_inline bool iba_slots_add(struct iba_slots *slots, struct iba_timer *timer,
+					  u64 deadline)
 {
 	bool pending = iba_timer_pending(timer);
+
+	deadline = max(deadline, slots->now + 1);
+	if (pending && iba_slots_adjust(slots, timer, deadline))
+		return true;
 
 	/* A timer that only moves must look pending throughout. */
 	if (pending)
 		__hlist_del(&timer->node);
 	else
 		slots->count++;
-	timer->deadline = max(deadline, slots->now + 1);
+	timer->deadline = deadline;
 	iba_slots_file(slots, timer);
 	return pending;
 }

@@ -159,7 +159,7 @@ void iba_timer_init(struct iba_timer *timer, struct iba_wheel *wheel,
 EXPORT_SYMBOL(iba_timer_init);
 
 /* The only case of arming that reads the clock or touches the hrtimer. */
-static noinline bool iba_timer_arm_earliest(struct iba_timer *timer, u64 deadline_us)
+noinline bool iba_timer_arm_earliest(struct iba_timer *timer, u64 deadline_us)
 {
 	struct iba_wheel *wheel = timer->wheel;
 	bool pending;
@@ -186,10 +186,7 @@ bool iba_timer_arm(struct iba_timer *timer, u64 deadline_us)
 	bool pending;
 
 	spin_lock_irqsave(&wheel->lock, flags);
-	if (likely(deadline_us >= wheel->wakeup))
-		pending = iba_slots_add(&wheel->slots, timer, deadline_us);
-	else
-		pending = iba_timer_arm_earliest(timer, deadline_us);
+	pending = iba_wheel_add(wheel, timer, deadline_us);
 	spin_unlock_irqrestore(&wheel->lock, flags);
 	return pending;
 }

@@ -24,6 +24,18 @@ struct iba_wheel {
 	char name[32];
 };
 
+bool iba_timer_arm_earliest(struct iba_timer *timer, u64 deadline_us);
 unsigned int iba_wheel_sample(struct iba_wheel *wheel, struct iba_timer **timers, unsigned int max);
+
+/* iba_timer_arm(), for a caller that holds the wheel's lock. */
+static __always_inline bool iba_wheel_add(struct iba_wheel *wheel, struct iba_timer *timer,
+					  u64 deadline_us)
+{
+	lockdep_assert_held(&wheel->lock);
+
+	if (likely(deadline_us >= wheel->wakeup))
+		return iba_slots_add(&wheel->slots, timer, deadline_us);
+	return iba_timer_arm_earliest(timer, deadline_us);
+}
 
 #endif /* IBA_WHEEL_WHEEL_H */

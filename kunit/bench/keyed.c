@@ -5,6 +5,7 @@
  */
 #include <linux/hash.h>
 #include <linux/hrtimer.h>
+#include <linux/jhash.h>
 #include <linux/rhashtable.h>
 #include <linux/slab.h>
 #include <iba/wheel.h>
@@ -26,10 +27,25 @@ struct keyed_state {
 	u64 random;
 };
 
+/* The same hash and comparison as ours. */
+static u32 peer_hash(const void *key, u32 length, u32 seed)
+{
+	u64 value = *(const u64 *)key;
+
+	return jhash_2words(lower_32_bits(value), upper_32_bits(value), seed);
+}
+
+static int peer_differs(struct rhashtable_compare_arg *arg, const void *event)
+{
+	return ((const struct peer_event *)event)->key != *(const u64 *)arg->key;
+}
+
 static const struct rhashtable_params peer_params = {
 	.head_offset = offsetof(struct peer_event, hash),
 	.key_offset = offsetof(struct peer_event, key),
 	.key_len = sizeof(u64),
+	.hashfn = peer_hash,
+	.obj_cmpfn = peer_differs,
 	.automatic_shrinking = true,
 };
 

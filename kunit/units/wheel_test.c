@@ -137,6 +137,31 @@ static void a_step_moves_few_timers(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, left, MODEL_TIMERS - IBA_SLOT_STEP_MOVES);
 }
 
+/* One timer moves within its slot, and one while it waits to be sorted. */
+static void a_timer_moves_in_place(struct kunit *test)
+{
+	struct model *m = kunit_kzalloc(test, sizeof(*m), GFP_KERNEL);
+	struct hlist_node **place;
+	unsigned int i;
+
+	KUNIT_ASSERT_NOT_NULL(test, m);
+	for (i = 0; i < MODEL_TIMERS; i++)
+		model_add(test, m, i, BIT(24) + 1000 + i);
+	place = m->timer[0].node.pprev;
+	model_add(test, m, 0, BIT(24) + 10);
+	KUNIT_EXPECT_PTR_EQ(test, m->timer[0].node.pprev, place);
+	KUNIT_EXPECT_EQ(test, iba_slots_next(&m->slots), BIT(24) + 10);
+
+	m->now = BIT(24) + 10;
+	model_step(test, m);
+	place = m->timer[1].node.pprev;
+	model_add(test, m, 1, BIT(24) + 990);
+	KUNIT_EXPECT_PTR_EQ(test, m->timer[1].node.pprev, place);
+	m->now = BIT(25);
+	model_drain(test, m);
+	KUNIT_EXPECT_EQ(test, m->fired, MODEL_TIMERS);
+}
+
 struct fixture {
 	struct iba_wheel *wheel;
 	struct probe *probes;
@@ -451,6 +476,7 @@ static void wheel_test_exit(struct kunit *test)
 static struct kunit_case wheel_cases[] = {
 	KUNIT_CASE(slots_agree_with_model),
 	KUNIT_CASE(a_step_moves_few_timers),
+	KUNIT_CASE(a_timer_moves_in_place),
 	KUNIT_CASE(fires_once_and_never_early),
 	KUNIT_CASE(past_deadline_fires_after_the_call),
 	KUNIT_CASE(endless_deadlines_stay_pending),
