@@ -53,17 +53,8 @@ static __always_inline IBT_ELEMENT **pool_pop(struct iba_pool *pool, u32 count, 
 	return link;
 }
 
-/**
- * iba_pool_get() - take free datagrams, without growing the pool
- * @pool: the pool
- * @count: how many are wanted, at least 1; lowered to how many there were
- * @list: receives them
- *
- * Context: Any.
- * Return: 0, -ENOMEM if none is free, or -EINVAL if the pool has been destroyed.
- * An error leaves both outputs as they were.
- */
-int iba_pool_get(struct iba_pool *pool, u32 *count, IBT_DGRM_ELEMENT **list)
+/* A get that is long, or finds fewer than it wants. */
+static noinline int get_in_steps(struct iba_pool *pool, u32 *count, IBT_DGRM_ELEMENT **list)
 {
 	IBT_ELEMENT *head, **link = &head;
 	u32 wanted = *count, got = 0, step;
@@ -86,6 +77,33 @@ int iba_pool_get(struct iba_pool *pool, u32 *count, IBT_DGRM_ELEMENT **list)
 		return err;
 	*count = got;
 	*list = container_of(head, IBT_DGRM_ELEMENT, Element);
+	return 0;
+}
+
+/**
+ * iba_pool_get() - take free datagrams, without growing the pool
+ * @pool: the pool
+ * @count: how many are wanted, at least 1; lowered to how many there were
+ * @list: receives them
+ *
+ * Context: Any.
+ * Return: 0, -ENOMEM if none is free, or -EINVAL if the pool has been destroyed.
+ * An error leaves both outputs as they were.
+ */
+int iba_pool_get(struct iba_pool *pool, u32 *count, IBT_DGRM_ELEMENT **list)
+{
+	u32 wanted = *count;
+	unsigned long flags;
+	IBT_ELEMENT *head;
+
+	spin_lock_irqsave(&pool->lock, flags);
+	if (unlikely(wanted > pool->free || wanted > IBA_POOL_BATCH)) {
+		spin_unlock_irqrestore(&pool->lock, flags);
+		return get_in_steps(pool, count, list);
+	}
+	pool_pop(pool, wanted, &head);
+	*list = container_of(head, IBT_DGRM_ELEMENT, Element);
+	spin_unlock_irqrestore(&pool->lock, flags);
 	return 0;
 }
 
@@ -120,6 +138,14 @@ struct iba_dgrm *iba_pool_take(struct iba_pool *pool, gfp_t gfp)
 	return dgrm;
 }
 
+static __always_inline void mark_free(struct iba_dgrm *dgrm)
+{
+	iba_dgrm_set_state(dgrm, IBA_DGRM_FREE);
+	dgrm->element.Allocated = 0;
+	if (IBA_POOL_DEBUG)
+		iba_dgrm_seal(dgrm);
+}
+
 /*
  * Claims elements from @pos on, while they are out and share a pool and an
  * account. Returns how many, and leaves @pos at the first that was not claimed.
@@ -140,10 +166,7 @@ static __always_inline u32 claim_run(struct iba_pool *pool, IBT_DGRM_ELEMENT **p
 			break;
 		account = dgrm->account;
 
-		iba_dgrm_set_state(dgrm, IBA_DGRM_FREE);
-		element->Allocated = 0;
-		if (IBA_POOL_DEBUG)
-			iba_dgrm_seal(dgrm);
+		mark_free(dgrm);
 		*link = dgrm;
 		link = &dgrm->next;
 		claim->last = dgrm;
@@ -214,7 +237,7 @@ static noinline void claim_commit(struct iba_dgrm *next)
 	}
 }
 
-static int put_list(IBT_DGRM_ELEMENT *list)
+static noinline int put_list(IBT_DGRM_ELEMENT *list)
 {
 	IBT_DGRM_ELEMENT *pos = list;
 	struct claim claim = {};
@@ -248,6 +271,28 @@ static int put_list(IBT_DGRM_ELEMENT *list)
 	return 0;
 }
 
+/* Puts a datagram that was out a moment ago, and ends its list. False if it no longer is. */
+static bool put_one(struct iba_dgrm *dgrm)
+{
+	struct iba_pool *pool = dgrm->pool;
+	struct iba_pool_account *account;
+	unsigned long flags;
+
+	spin_lock_irqsave(&pool->lock, flags);
+	if (unlikely(READ_ONCE(dgrm->tag) != iba_dgrm_tag(dgrm, IBA_DGRM_OUT))) {
+		spin_unlock_irqrestore(&pool->lock, flags);
+		return false;
+	}
+	account = dgrm->account;
+	mark_free(dgrm);
+	iba_pool_push(pool, dgrm, dgrm, 1);
+	spin_unlock_irqrestore(&pool->lock, flags);
+
+	if (account)
+		account->release(account, iba_pool_element_bytes(pool));
+	return true;
+}
+
 /**
  * iba_pool_put() - return each datagram of a list to its own pool
  * @list: the list
@@ -261,14 +306,16 @@ static int put_list(IBT_DGRM_ELEMENT *list)
  */
 int iba_pool_put(IBT_DGRM_ELEMENT *list)
 {
-	int err;
+	int err = 0;
 
 	if (!list)
 		return -EINVAL;
 
 	/* Keeps the pools, and datagrams that turn out to be free, in memory. */
 	rcu_read_lock();
-	err = put_list(list);
+	if (iba_element_state(list) != IBA_DGRM_OUT || iba_element_next(list) ||
+	    !put_one(container_of(list, struct iba_dgrm, element)))
+		err = put_list(list);
 	rcu_read_unlock();
 	return err;
 }
