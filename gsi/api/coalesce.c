@@ -7,6 +7,7 @@
  */
 #include <linux/export.h>
 #include <linux/minmax.h>
+#include <linux/prefetch.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <rdma/ib_mad.h>
@@ -14,6 +15,9 @@
 #include <iba/ib_gsi.h>
 
 #include "pool/pool.h"
+
+/* About as many as are checked in the time of one cache miss. */
+#define PREFETCH_SEGMENTS	8
 
 /**
  * struct layout - where a message's bytes are
@@ -45,8 +49,8 @@ static bool is_segment(const IBT_BUFFER *buffer)
 	       mad->RmppHdr.RmppFlags.s.Active;
 }
 
-static bool segment_valid(const IBT_DGRM_ELEMENT *element, u32 bytes, u64 tid, u32 number,
-			  bool last)
+static __always_inline bool segment_valid(const IBT_DGRM_ELEMENT *element, u32 bytes, u64 tid,
+					  u32 number, bool last)
 {
 	const IBT_BUFFER *buffer = mad_buffer(element, bytes);
 	const MAD_RMPP *mad;
@@ -60,6 +64,21 @@ static bool segment_valid(const IBT_DGRM_ELEMENT *element, u32 bytes, u64 tid, u
 	       mad->RmppHdr.RmppFlags.s.Active &&
 	       mad->RmppHdr.RmppFlags.s.FirstPkt == (number == 1) &&
 	       mad->RmppHdr.RmppFlags.s.LastPkt == last;
+}
+
+/*
+ * A long list is not in the cache, and each link that misses hides the next. But a
+ * pool that grows hands out neighbours in a row, so the step from @element to @next
+ * tells where a later segment probably is. A wrong guess costs only the prefetches.
+ */
+static void prefetch_segment(const IBT_DGRM_ELEMENT *element, const IBT_DGRM_ELEMENT *next)
+{
+	uintptr_t ahead = ((uintptr_t)next - (uintptr_t)element) * PREFETCH_SEGMENTS;
+	const IBT_BUFFER *mad = element->Element.pBufferList->pNextBuffer;
+
+	prefetch((void *)((uintptr_t)element + ahead));
+	prefetch((void *)((uintptr_t)mad + ahead));
+	prefetch((void *)((uintptr_t)mad->pData + ahead));
 }
 
 static u64 measure_segments(const IBT_DGRM_ELEMENT *element, u32 class_header,
@@ -89,6 +108,7 @@ static u64 measure_segments(const IBT_DGRM_ELEMENT *element, u32 class_header,
 	for (number = 1; number < segments; number++) {
 		if (!segment_valid(element, layout->full, tid, number, false))
 			return 0;
+		prefetch_segment(element, iba_element_next(element));
 		element = iba_element_next(element);
 		if (!element)
 			return 0;
