@@ -8,7 +8,6 @@
 
 #include "pool/pool.h"
 #include "gsi/api/calls.h"
-#include "gsi/api/dgrm.h"
 #include "gsi/base/workers.h"
 #include "gsi/debugfs.h"
 #include "gsi/device.h"
@@ -41,7 +40,6 @@ static void __exit iba_gsi_exit(void)
 	iba_devices_exit();
 	iba_queries_exit();
 	iba_messages_exit();
-	iba_dgrm_handles_exit();
 	iba_pools_exit();
 	iba_handles_exit();
 	iba_workers_exit();

@@ -12,7 +12,6 @@
 
 #include "pool/pool.h"
 #include "pool/size_param.h"
-#include "gsi/api/dgrm.h"
 #include "gsi/api/handle.h"
 #include "gsi/api/status.h"
 #include "gsi/base/param.h"
@@ -320,12 +319,3 @@ FSTATUS iba_gsi_dgrm_pool_set_policy(IB_HANDLE pool, const struct iba_pool_polic
 	return iba_fstatus_from_errno(err);
 }
 EXPORT_SYMBOL(iba_gsi_dgrm_pool_set_policy);
-
-/* Drops the handles of leaked pools. iba_pools_exit() frees the pools themselves. */
-void iba_dgrm_handles_exit(void)
-{
-	IB_HANDLE handle;
-
-	while (iba_handle_any(IBA_HANDLE_POOL, &handle))
-		iba_handle_remove(handle, IBA_HANDLE_POOL);
-}

@@ -1,34 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * A handle is an ID with its kind in the lowest bit. IDs start at 1 and are not
- * used again until all 2^31 of them have been.
+ * used again until all 2^31 of them have come round.
+ *
+ * Every get and every post looks one up, so the low bits of an ID are its place
+ * in an array, and an ID whose place is taken is passed over. The array doubles
+ * when it is half full. IDs that had different places still have them then.
  */
-#include <linux/xarray.h>
+#include <linux/mutex.h>
+#include <linux/slab.h>
 
 #include "gsi/api/handle.h"
 
-struct handle_table {
-	struct xarray objects;
-	u32 next_id;
-};
+#define FIRST_PLACES	16
 
-static struct handle_table tables[] = {
-	[IBA_HANDLE_REGISTRATION].objects = XARRAY_INIT(tables[IBA_HANDLE_REGISTRATION].objects,
-							XA_FLAGS_ALLOC1),
-	[IBA_HANDLE_POOL].objects = XARRAY_INIT(tables[IBA_HANDLE_POOL].objects, XA_FLAGS_ALLOC1),
-};
+struct iba_handle_table __rcu *iba_handle_tables[IBA_HANDLE_KINDS] __read_mostly;
 
-static IB_HANDLE handle_of(unsigned long id, enum iba_handle_kind kind)
+static DEFINE_MUTEX(handles_mutex);	/* guards changes to the tables, and last_ids */
+static u32 last_ids[IBA_HANDLE_KINDS];
+
+static struct iba_handle_table *table_of(enum iba_handle_kind kind)
 {
-	return (IB_HANDLE)(id << 1 | kind);
+	return rcu_dereference_protected(iba_handle_tables[kind], lockdep_is_held(&handles_mutex));
 }
 
-/* A handle of the other kind gives 0, which is never in use. */
-static unsigned long id_of(IB_HANDLE handle, enum iba_handle_kind kind)
+static int table_make_room(enum iba_handle_kind kind)
 {
-	unsigned long value = (unsigned long)handle;
+	struct iba_handle_table *old = table_of(kind), *table;
+	size_t places = old ? old->mask + 1 : 0, i;
 
-	return (value & 1) == kind ? value >> 1 : 0;
+	if (old && old->taken < places / 2)
+		return 0;
+	table = kvzalloc(struct_size(table, places, 2 * places ?: FIRST_PLACES), GFP_KERNEL);
+	if (!table)
+		return -ENOMEM;
+	table->mask = (2 * places ?: FIRST_PLACES) - 1;
+	for (i = 0; i < places; i++) {
+		if (old->places[i].taken) {
+			*iba_handle_place(table, old->places[i].handle) = old->places[i];
+			table->taken++;
+		}
+	}
+	rcu_assign_pointer(iba_handle_tables[kind], table);
+	if (old)
+		kvfree_rcu(old, rcu);
+	return 0;
+}
+
+static void place_fill(struct iba_handle_place *place, void *object)
+{
+	/* Pairs with iba_handle_lookup(): whoever sees the object sees its handle. */
+	smp_store_release(&place->object, object);
 }
 
 /**
@@ -42,26 +64,34 @@ static unsigned long id_of(IB_HANDLE handle, enum iba_handle_kind kind)
  */
 int iba_handle_alloc(enum iba_handle_kind kind, void *object, IB_HANDLE *handle)
 {
-	struct handle_table *table = &tables[kind];
-	u32 id;
+	struct iba_handle_place *place;
+	IB_HANDLE new;
+	int err;
 
-	if (xa_alloc_cyclic(&table->objects, &id, object, XA_LIMIT(1, INT_MAX), &table->next_id,
-			    GFP_KERNEL) < 0)
-		return -ENOMEM;
-	*handle = handle_of(id, kind);
-	return 0;
+	mutex_lock(&handles_mutex);
+	err = table_make_room(kind);
+	if (!err) {
+		do {
+			last_ids[kind] = last_ids[kind] % INT_MAX + 1;
+			new = (IB_HANDLE)((unsigned long)last_ids[kind] << 1 | kind);
+			place = iba_handle_place(table_of(kind), new);
+		} while (place->taken);
+		place->taken = true;
+		table_of(kind)->taken++;
+		WRITE_ONCE(place->handle, new);
+		place_fill(place, object);
+		*handle = new;
+	}
+	mutex_unlock(&handles_mutex);
+	return err;
 }
 
-/* Makes a reserved handle live. Its slot exists, so this allocates nothing. */
+/* Makes a reserved handle live, in process context. */
 void iba_handle_publish(IB_HANDLE handle, enum iba_handle_kind kind, void *object)
 {
-	xa_store(&tables[kind].objects, id_of(handle, kind), object, GFP_KERNEL);
-}
-
-/* The live object or NULL. Call it, and use the object, under rcu_read_lock(). */
-void *iba_handle_lookup(IB_HANDLE handle, enum iba_handle_kind kind)
-{
-	return xa_load(&tables[kind].objects, id_of(handle, kind));
+	mutex_lock(&handles_mutex);
+	place_fill(iba_handle_place(table_of(kind), handle), object);
+	mutex_unlock(&handles_mutex);
 }
 
 /*
@@ -70,24 +100,28 @@ void *iba_handle_lookup(IB_HANDLE handle, enum iba_handle_kind kind)
  */
 void *iba_handle_remove(IB_HANDLE handle, enum iba_handle_kind kind)
 {
-	unsigned long id = id_of(handle, kind);
+	struct iba_handle_table *table;
+	struct iba_handle_place *place;
+	void *object = NULL;
 
-	return id ? xa_erase(&tables[kind].objects, id) : NULL;
-}
-
-/* Some live object and its handle, or NULL. For unloading, when nothing races. */
-void *iba_handle_any(enum iba_handle_kind kind, IB_HANDLE *handle)
-{
-	unsigned long id = 0;
-	void *object = xa_find(&tables[kind].objects, &id, ULONG_MAX, XA_PRESENT);
-
-	if (object)
-		*handle = handle_of(id, kind);
+	mutex_lock(&handles_mutex);
+	table = table_of(kind);
+	place = table ? iba_handle_place(table, handle) : NULL;
+	if (place && place->taken && place->handle == handle) {
+		object = place->object;
+		place_fill(place, NULL);
+		place->taken = false;
+		table->taken--;
+	}
+	mutex_unlock(&handles_mutex);
 	return object;
 }
 
+/* For unloading. The handles of leaked pools go too; iba_pools_exit() frees the pools. */
 void iba_handles_exit(void)
 {
-	xa_destroy(&tables[IBA_HANDLE_REGISTRATION].objects);
-	xa_destroy(&tables[IBA_HANDLE_POOL].objects);
+	unsigned int kind;
+
+	for (kind = 0; kind < IBA_HANDLE_KINDS; kind++)
+		kvfree(rcu_dereference_protected(iba_handle_tables[kind], true));
 }

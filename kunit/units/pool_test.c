@@ -243,6 +243,43 @@ static void bad_handles(struct kunit *test)
 	EXPECT_PUT(test, get(test, live, 2), FSUCCESS);
 }
 
+/* The table of handles grows under the live ones, and new ones take the places of stale ones. */
+static void many_handles(struct kunit *test)
+{
+	IB_HANDLE stale[8], live[80];
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(stale); i++) {
+		stale[i] = make_pool(test, true, 0);
+		IBA_RIG_ASSERT_OK(test, iba_gsi_destroy_dgrm_pool(stale[i]));
+	}
+	for (i = 0; i < ARRAY_SIZE(live); i++) {
+		unsigned int j;
+
+		live[i] = make_pool(test, false, i + 1);
+		for (j = 0; j < ARRAY_SIZE(stale); j++)
+			EXPECT_POOL(test, stale[j], 0, 0);
+		/* The same place, in a table of any size. */
+		EXPECT_POOL(test, (IB_HANDLE)((unsigned long)live[i] + BIT(30)), 0, 0);
+	}
+	for (i = 0; i < ARRAY_SIZE(live); i++)
+		EXPECT_POOL(test, live[i], i + 1, i + 1);
+}
+
+/* IDs come round to the place of a live handle, which keeps it. */
+static void a_handle_outlasts_others(struct kunit *test)
+{
+	IB_HANDLE first = make_pool(test, false, 3), other;
+	unsigned int i;
+
+	for (i = 0; i < 40; i++) {
+		other = make_pool(test, false, 1);
+		EXPECT_POOL(test, other, 1, 1);
+		IBA_RIG_ASSERT_OK(test, iba_gsi_destroy_dgrm_pool(other));
+		EXPECT_POOL(test, first, 3, 3);
+	}
+}
+
 static void bad_geometry(struct kunit *test)
 {
 	static const struct {
@@ -363,6 +400,8 @@ static struct kunit_case pool_cases[] = {
 	KUNIT_CASE(foreign_elements_are_refused),
 	KUNIT_CASE(destroy_with_elements_out),
 	KUNIT_CASE(bad_handles),
+	KUNIT_CASE(a_handle_outlasts_others),
+	KUNIT_CASE(many_handles),
 	KUNIT_CASE(bad_geometry),
 	KUNIT_CASE(debugfs_line),
 	KUNIT_CASE(write_after_put_is_noticed),
