@@ -29,12 +29,12 @@ static const struct {
 } known_args[] = {
 	ARG(rounds), ARG(peer), ARG(ops), ARG(items), ARG(batch), ARG(bytes), ARG(peer_responder),
 	ARG(window), ARG(nodes), ARG(lids), ARG(sweep), ARG(registrations), ARG(dead),
-	ARG(loss_ppm), ARG(delay_us), ARG(timeout_ms), ARG(counted),
+	ARG(loss_ppm), ARG(delay_us), ARG(recv_cost_ns), ARG(timeout_ms), ARG(counted),
 };
 
 static const struct bench_subject *const known_subjects[] = {
 	&bench_exchange, &bench_pool, &bench_coalesce, &bench_ring,
-	&bench_rearm, &bench_keyed, &bench_lateness, &bench_storm, &bench_steps,
+	&bench_rearm, &bench_keyed, &bench_lateness, &bench_storm, &bench_steps, &bench_queues,
 };
 
 struct instance {

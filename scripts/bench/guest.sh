@@ -45,11 +45,12 @@ job_memory() {
 job_queue_pair() {
 	local before
 
+	# A first burst leaves slabs partly used, which are no part of a queue pair.
+	echo "$2" >$bench/subjects
+	cat $bench/samples
 	echo "$2" >$bench/subjects
 	before=$(kernel_memory)
 	cat $bench/samples
-	# Received datagrams are given back within seconds, and receive buffers only after 15.
-	sleep 3
 	echo "$1 0 bytes $(($(kernel_memory) - before))"
 	awk -v job="$1" '$2 == "ready" { print job, 0, "buffers", $5 }' \
 		/sys/kernel/debug/iba_gsi/queue_pairs

@@ -179,18 +179,26 @@ def timers(s: Samples) -> Rows:
 
 
 def memory(s: Samples) -> Rows:
+    def each(job: str, count: int = 0) -> float:
+        return s.median(job, "ours", "bytes") / (
+            count or JOBS[job].subjects["ours"].args["items"])
+
+    def row(what: str, size: float, limit: int) -> list[str]:
+        return [what, f"{size:,.0f}", against(round(size), limit)]
+
     yield ["Memory", "Bytes", "Target"]
-    buffers = max(s.values("memory_qp", "ours", "buffers"), default=0)
-    for job, what, payload, limit in (
-            ("memory_port", "An idle port with one registration", 0, 256 * KIB),
-            ("memory_qp", f"A busy port's queue pair, with {buffers:,} receive buffers", 0, 2 * MIB),
-            ("memory_pool", "A pool element, beyond its one buffer of 256", POOL_BUFFER, 192),
-            ("memory_keyed", "A keyed event among 1M, with its share of the table", 0, 128)):
-        if job in s.jobs:
-            count = IDLE_PORTS if job == "memory_port" else \
-                JOBS[job].subjects["ours"].args.get("items", 1)
-            each = s.median(job, "ours", "bytes") / count - payload
-            yield [what, f"{each:,.0f}", against(round(each), limit)]
+    if "memory_port" in s.jobs:
+        yield row("An idle port with one registration", each("memory_port", IDLE_PORTS), 256 * KIB)
+    if s.jobs >= {"memory_qp", "memory_qp_adapter"}:
+        buffers, adapter = s.median("memory_qp", "ours", "buffers"), each("memory_qp_adapter", 1)
+        yield row(f"A busy port's queue pair, with {buffers:,.0f} receive buffers",
+                  each("memory_qp", 1) - adapter, 2 * MIB)
+        yield ["Beside that, the software adapter's queues for it", f"{adapter:,.0f}", ""]
+    if "memory_pool" in s.jobs:
+        yield row("A pool element, beyond its one buffer of 256",
+                  each("memory_pool") - POOL_BUFFER, 192)
+    if "memory_keyed" in s.jobs:
+        yield row("A keyed event among 1M, with its share of the table", each("memory_keyed"), 128)
 
 
 def hotspots(s: Samples, profiles: dict[str, Profile]) -> Rows:
