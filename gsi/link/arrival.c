@@ -22,12 +22,15 @@ static bool arrival_is_mad(const struct iba_arrival *arrival, u32 length)
 	return length >= (iba_head_is_rmpp(&arrival->head) ? RMPP_GS_HDRSIZE : sizeof(MAD_COMMON));
 }
 
-/* ib_mad routes a response by its TID alone, whichever port of the host it came to. */
+/*
+ * ib_mad routes a response by its TID alone, whichever port of the host it came to. It has a
+ * protection domain for each port. QP1's port number would not do: 5.10 leaves it 0.
+ */
 static bool came_here(const struct iba_qp *qp, const struct ib_wc *wc)
 {
 	const struct iba_port *port = qp->port;
 
-	return qp != &port->qp1 || (wc->qp->device == port->device && wc->qp->port == port->num);
+	return qp != &port->qp1 || wc->qp->pd == port->pd;
 }
 
 /* Under RCU, which unplugging and deregistering wait for. */
