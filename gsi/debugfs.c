@@ -9,6 +9,7 @@
 #include "wheel/internal.h"
 #include "gsi/agent/registration.h"
 #include "gsi/debugfs.h"
+#include "gsi/link/capture.h"
 #include "gsi/xact/query.h"
 
 /* Rows for one port; the rest are left out. */
@@ -302,6 +303,8 @@ void iba_debugfs_init(void)
 	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	for (i = 0; i < ARRAY_SIZE(tables); i++)
 		debugfs_create_file(tables[i].name, 0400, root, (void *)&tables[i], &table_fops);
+	/* It needs no guard against removal: that comes at unloading, which an open file prevents. */
+	debugfs_create_file_unsafe("capture", 0400, root, NULL, &iba_capture_fops);
 }
 
 void iba_debugfs_exit(void)

@@ -31,6 +31,8 @@ static const struct {
 		"qp_recoveries", "restarts of a queue pair after an error or a P_Key change" },
 	[IBA_QP_FALLBACKS] = {
 		"qp_fallbacks", "times that no queue pair could be had, and QP1 stood in" },
+	[IBA_CAPTURE_LOST] = {
+		"capture_lost", "packets left out of the capture because its reader was slow" },
 	[IBA_REFUSE_ELEMENT] = {
 		"refuse_element", "not out of a consumer's pool, or already posted" },
 	[IBA_REFUSE_LENGTH] = { "refuse_length", "too short, too long, or with a bad buffer list" },

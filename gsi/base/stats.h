@@ -34,6 +34,7 @@ enum iba_counter {
 	IBA_REQUESTS_REPEATED,
 	IBA_QP_RECOVERIES,
 	IBA_QP_FALLBACKS,
+	IBA_CAPTURE_LOST,
 	/* Why a post or a query was refused. */
 	IBA_REFUSE_ELEMENT,
 	IBA_REFUSE_LENGTH,

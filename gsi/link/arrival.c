@@ -5,6 +5,7 @@
 #include "gsi/base/trace.h"
 #include "gsi/link/address.h"
 #include "gsi/link/arrival.h"
+#include "gsi/link/capture.h"
 
 /* ib_mad checks the version and the class on QP1, but nobody does on a queue pair of ours. */
 static bool arrival_is_mad(const struct iba_arrival *arrival, u32 length)
@@ -61,6 +62,8 @@ void iba_arrive(struct iba_qp *qp, const struct ib_wc *wc, const struct ib_grh *
 
 	iba_count(&port->counters, IBA_PACKETS_RECEIVED);
 	trace_iba_receive(port->guid, &arrival.from, &arrival.head, length);
+	if (iba_capturing())
+		iba_capture_arrival(&arrival, qp == &port->qp1 ? 1 : wc->qp->qp_num);
 	if (!arrival_is_mad(&arrival, length))
 		iba_arrival_drop(&arrival, IBA_DROP_SHORT);
 	else if (!came_here(qp, wc))

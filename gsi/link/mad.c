@@ -10,6 +10,7 @@
  * context[1] is its ticket or its listener, or NULL.
  */
 #include "gsi/link/address.h"
+#include "gsi/link/capture.h"
 #include "gsi/link/mad.h"
 
 /*
@@ -89,6 +90,8 @@ int iba_mad_send(struct iba_ah *ah, const struct iba_packet *packet, enum iba_ma
 		return -ENOMEM;
 	}
 	iba_packet_write(packet, buf->mad, size);
+	if (iba_capturing())
+		iba_capture_send(ah, 1, packet->addr->qp, index, buf->mad, size);
 
 	if (listener && !listener_serves(listener, &ah->route)) {
 		iba_listener_cancel(listener);

@@ -8,6 +8,7 @@
  * completion says that all earlier sends without one have left.
  */
 #include "gsi/link/block.h"
+#include "gsi/link/capture.h"
 #include "gsi/link/port.h"
 
 /* The rest of the slots are for ACKs and aborts. */
@@ -154,6 +155,9 @@ bool iba_ring_post(struct iba_qp *qp)
 		slot->wr.wr.send_flags = last ? IB_SEND_SIGNALED : 0;
 		/* hfi1 takes the index from here for some packet formats. */
 		slot->wr.pkey_index = qp->pkey_index;
+		if (iba_capturing())
+			iba_capture_send(slot->ah, qp->ib->qp_num, slot->wr.remote_qpn,
+					 qp->pkey_index, slot->buffer.data, slot->sge.length);
 	}
 	slot = slot_first(&ring->staged);
 	if (ib_post_send(qp->ib, &slot->wr.wr, &refused) && !refused)

@@ -2,6 +2,7 @@
 /*
  * Failures while ports, registrations, pools, queues and keyed events are made.
  */
+#include <linux/file.h>
 #include <linux/sizes.h>
 
 #include <iba/eq.h>
@@ -200,12 +201,37 @@ static void a_port_is_served_or_left_alone(struct kunit *test)
 			       .methods = { MMTHD_GET }, .eq = eq));
 }
 
+static bool try_capture(struct kunit *test, void *context)
+{
+	struct iba_rig_consumer *consumer = context;
+	int before = atomic_read(&consumer->log.count);
+	struct file *file = iba_rig_open_capture();
+	bool delivered;
+
+	if (IS_ERR(file)) {
+		KUNIT_EXPECT_EQ(test, PTR_ERR(file), -ENOMEM);
+		return false;
+	}
+	iba_rig_arrive(consumer, .method = MMTHD_SEND);
+	delivered = sweep_wait(atomic_read(&consumer->log.count) > before);
+	__fput_sync(file);
+	return delivered;
+}
+
+static void a_capture_opens_or_leaves_nothing(struct kunit *test)
+{
+	sweep(test, NULL, try_capture,
+	      iba_rig_consumer(iba_rig_create(test, 1, NULL), IBA_RIG_PLAIN,
+			       .flags = GSI_REGISTER_RESPONDER));
+}
+
 static struct kunit_case object_cases[] = {
 	KUNIT_CASE(registering_is_all_or_nothing),
 	KUNIT_CASE(pools_grow_by_all_or_nothing),
 	KUNIT_CASE(a_reader_learns_of_lost_events),
 	KUNIT_CASE(a_key_is_added_or_absent),
 	KUNIT_CASE(no_change_of_state_is_missed),
+	KUNIT_CASE(a_capture_opens_or_leaves_nothing),
 	KUNIT_CASE_SLOW(a_port_is_served_or_left_alone),
 	{}
 };

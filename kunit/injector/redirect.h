@@ -58,6 +58,8 @@
 #define class_register(...)	    IBA_OR_ERR(-ENOMEM, class_register, __VA_ARGS__)
 #define debugfs_create_dir(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), debugfs_create_dir, __VA_ARGS__)
 #define debugfs_create_file(...)    IBA_OR_ERR(ERR_PTR(-ENOMEM), debugfs_create_file, __VA_ARGS__)
+#define debugfs_create_file_unsafe(...) \
+	IBA_OR_ERR(ERR_PTR(-ENOMEM), debugfs_create_file_unsafe, __VA_ARGS__)
 #define device_create_with_groups(...) \
 	IBA_OR_ERR(ERR_PTR(-ENOMEM), device_create_with_groups, __VA_ARGS__)
 #define rhashtable_insert_fast(...) IBA_OR_ERR(-ENOMEM, rhashtable_insert_fast, __VA_ARGS__)

@@ -67,6 +67,12 @@ char *iba_rig_debugfs(struct kunit *test, const char *name)
 }
 EXPORT_SYMBOL_GPL(iba_rig_debugfs);
 
+struct file *iba_rig_open_capture(void)
+{
+	return open_in("debugfs", "iba_gsi", "capture", O_RDONLY | O_NONBLOCK);
+}
+EXPORT_SYMBOL_GPL(iba_rig_open_capture);
+
 char *iba_rig_param(struct kunit *test, const char *name)
 {
 	return iba_rig_read(test, "sysfs", PARAMETERS, name, 64);

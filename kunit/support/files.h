@@ -14,6 +14,8 @@ char *iba_rig_read(struct kunit *test, const char *fs, const char *dir, const ch
 int iba_rig_write_sysfs(const char *dir, const char *name, const char *value);
 /* The text of a file in iba_gsi's debugfs directory, up to 64 KiB. */
 char *iba_rig_debugfs(struct kunit *test, const char *name);
+/* Opens the file "capture", not to block, or returns an error. Close it with __fput_sync(). */
+struct file *iba_rig_open_capture(void);
 /* Writes a parameter of iba_gsi as a user would, until the test ends. 0 or an errno. */
 int iba_rig_set_param(struct kunit *test, const char *name, const char *value);
 /* The same for a number, which must be accepted. */

@@ -21,6 +21,8 @@ static const struct {
 	{ "fetch_table", system_fetch_table },
 	{ "get_own_node", system_get_own_node },
 	{ "keep_asking", system_keep_asking },
+	{ "keyed_opa_services", system_keyed_opa_services },
+	{ "keyed_services", system_keyed_services },
 	{ "no_such_node", system_no_such_node },
 	{ "read_services", system_read_services },
 	{ "register", system_register },

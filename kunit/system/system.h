@@ -50,6 +50,10 @@ int system_get_own_node(const struct system_args *args);
 int system_send_reports(const struct system_args *args);
 void system_serve_exit(void);
 
+/* secrets.c */
+int system_keyed_opa_services(const struct system_args *args);
+int system_keyed_services(const struct system_args *args);
+
 /* traffic.c */
 int system_keep_asking(const struct system_args *args);
 void system_asking_exit(void);

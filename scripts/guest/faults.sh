@@ -19,6 +19,7 @@ _*xa_(destroy|erase|find|find_after|load|store)
 rhashtable_free_and_destroy
 _*rht_bucket_nested
 rb_insert_color
+stream_open
 trace_event_buffer_reserve'
 # The injector's allocators, and what the inline functions with a site call.
 BEHIND_A_SITE='iba_real_.*|rhashtable_insert_slow|rht_bucket_nested_insert

@@ -89,6 +89,18 @@ run_system() {
 	modules_for_scripts "$RUN/$KERNEL_NAME/modules" "${scripts[@]}"
 	say "running the system tests ${names//$'\n'/ } on $1"
 	run_guest system "${scripts[@]}"
+	for name in $names; do
+		[ ! -e "$TOP/scripts/judges/$name.sh" ] || run_judge "$name" "$RUN/$KERNEL_NAME/system/out"
+	done
+}
+
+# run_judge NAME DIR: scripts/judges/NAME.sh examines, on the host, what a guest has left in DIR.
+run_judge() {
+	local dir=$RUN/$KERNEL_NAME/judge-$1
+
+	mkdir -p "$dir"
+	"$TOP/scripts/judges/$1.sh" "$2" | sed -E "s/^(PASS|FAIL)/& $KERNEL_NAME $1:/" >"$dir/results"
+	grep -v ^PASS "$dir/results" || echo "ok   $KERNEL_NAME $1: $(wc -l <"$dir/results") passed on the host"
 }
 
 # lane KIND:KERNEL...: one after the other. One that cannot run is a failure.
