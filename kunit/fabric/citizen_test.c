@@ -12,68 +12,75 @@ module_param(sleepers, uint, 0444);
 MODULE_PARM_DESC(sleepers, "Registrations that sleep in a callback; more than WQ_MAX_ACTIVE");
 
 #define FLOODED		4
-#define COMPUTE_US	2000
+#define STEP_US		100
+/* Of one callback, and of all of them. */
+#define CALLBACK_STEPS	20
+#define FLOOD_STEPS	10000
 
-/* The scheduler's count is brought up to date by a call of it. */
-static u64 own_runtime(void)
+static void step(atomic_t *steps)
 {
-	schedule();
-	return current->se.sum_exec_runtime;
+	iba_test_busy(STEP_US);
+	atomic_inc(steps);
 }
 
 /* Each request brings the next, so the flood has exactly the pace that is allowed. */
 static FSTATUS compute(struct iba_rig_consumer *c, IBT_DGRM_ELEMENT *list,
 		       const struct iba_rig_message *message)
 {
-	u64 start = own_runtime();
+	unsigned int i;
 
-	iba_rig_inject(c->rig, 0, IBA_RIG_FAR_LID, &c->class,
-		       &(struct iba_rig_mad){ .method = MMTHD_SEND });
-	iba_test_busy(COMPUTE_US);
-	atomic64_add(own_runtime() - start, c->config.priv);
+	if (atomic_read(c->config.priv) < FLOOD_STEPS)
+		iba_rig_inject(c->rig, 0, IBA_RIG_FAR_LID, &c->class,
+			       &(struct iba_rig_mad){ .method = MMTHD_SEND });
+	for (i = 0; i < CALLBACK_STEPS; i++)
+		step(c->config.priv);
 	return FCOMPLETED;
 }
 
-static int spin(void *unused)
+/* Counts only what it gets done during the flood. */
+static int spin(void *arg)
 {
-	while (!kthread_should_stop())
+	atomic_t *steps = arg, idle = ATOMIC_INIT(0);
+	int flood;
+
+	while (!kthread_should_stop()) {
+		flood = atomic_read(&steps[0]);
+		step(flood && flood < FLOOD_STEPS ? &steps[1] : &idle);
 		cond_resched();
+	}
 	return 0;
 }
 
-/* CPU time against CPU time, so the machine's speed and load do not matter. */
+/* Both do the same steps, so the machine's speed and load do not matter. */
 static void a_flood_leaves_ordinary_tasks_their_share(struct kunit *test)
 {
-	atomic64_t *computed = kunit_kzalloc(test, sizeof(*computed), GFP_KERNEL);
+	atomic_t *steps = kunit_kcalloc(test, 2, sizeof(*steps), GFP_KERNEL);
 	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
 	struct iba_rig_consumer *flooded[FLOODED];
 	unsigned int cpus = min(num_online_cpus(), 8U), i;
 	struct task_struct *tasks[8];
-	u64 spun = 0, callbacks;
+	int percent;
 
-	KUNIT_ASSERT_NOT_NULL(test, computed);
+	KUNIT_ASSERT_NOT_NULL(test, steps);
 	for (i = 0; i < FLOODED; i++) {
 		flooded[i] = iba_rig_consumer(rig, IBA_RIG_VENDOR + i, .on_receive = compute,
-					      .flags = GSI_REGISTER_RESPONDER, .priv = computed,
+					      .flags = GSI_REGISTER_RESPONDER, .priv = steps,
 					      .methods = { MMTHD_SEND });
 		iba_rig_block(flooded[i], true);
 		iba_rig_arrive(flooded[i], .method = MMTHD_SEND);
 	}
 	for (i = 0; i < cpus; i++)
-		tasks[i] = iba_test_thread(test, i, spin, NULL);
+		tasks[i] = iba_test_thread(test, i, spin, steps);
 	for (i = 0; i < FLOODED; i++)
 		iba_rig_block(flooded[i], false);
-	while (atomic64_read(computed) < NSEC_PER_SEC)
+	while (atomic_read(&steps[0]) < FLOOD_STEPS)
 		msleep(50);
-
-	callbacks = atomic64_read(computed);
-	for (i = 0; i < cpus; i++)
-		spun += tasks[i] ? tasks[i]->se.sum_exec_runtime : 0;
 	for (i = 0; i < cpus; i++)
 		iba_test_thread_stop(tasks[i]);
-	kunit_info(test, "figure: ordinary tasks had %llu%% of the time\n",
-		   div64_u64(100 * spun, spun + callbacks));
-	KUNIT_EXPECT_GE(test, 3 * spun, callbacks);
+
+	percent = 100 * atomic_read(&steps[1]) / (atomic_read(&steps[1]) + FLOOD_STEPS);
+	kunit_info(test, "figure: ordinary tasks had %d%% of the time\n", percent);
+	KUNIT_EXPECT_GE(test, percent, 25);
 	for (i = 0; i < FLOODED; i++)
 		KUNIT_EXPECT_GT(test, atomic_read(&flooded[i]->log.count), 1);
 }
