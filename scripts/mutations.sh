@@ -85,6 +85,17 @@ mutation "transport: a refused send succeeds" qp_recovery gsi/link/ring.c \
 mutation "transport: a broken queue pair is replaced, not reset" qp_recovery gsi/link/qp.c \
 	's/qp_move(qp, IB_QPS_RESET, 0)/-EIO/'
 
+mutation "serving: a request expires while its repeat waits" once gsi/agent/once.c \
+	's/if (waiting && /if (false \&\& /'
+mutation "serving: Busy leaves a transfer's record in force" once gsi/rmpp/record.c \
+	's/record->refused = true/record->refused = false/'
+mutation "serving: any entry proves full membership" serve gsi/link/address.c \
+	's/if (pkey & IBA_PKEY_FULL || /if (false \&\& /; s/ || best != pkey//'
+mutation "serving: a caller keeps its turn" serve gsi/agent/inbox.c \
+	's/list_move_tail(&caller->turn/list_move(\&caller->turn/'
+mutation "serving: callbacks never rest" citizen gsi/agent/ration.c \
+	's/rest_until(ration->paid_at/rest_until(0/'
+
 mutation "byte order: the window of an ACK" rmpp_send gsi/rmpp/transfer_tx.c \
 	's/be32_to_cpu(head->rmpp.paylen_newwin)/(__force u32)head->rmpp.paylen_newwin/'
 mutation "byte order: the Q_Key of a redirect" query gsi/xact/redirect.c \

@@ -65,6 +65,9 @@ struct iba_registration *iba_group_next(struct iba_group *group, u64 after_id,
 
 static inline bool iba_member_admits(const struct iba_registration *reg, u16 pkey)
 {
+	/* Its P_Key has just left the table, and without that a repeat would look new. */
+	if (!pkey && reg->attr.at_most_once)
+		return false;
 	return !reg->attr.pkey || (iba_partition(pkey) == reg->attr.pkey &&
 				   (pkey & IBA_PKEY_FULL || !reg->attr.full_members_only));
 }

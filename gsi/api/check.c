@@ -4,6 +4,7 @@
  */
 #include "gsi/api/calls.h"
 #include "gsi/link/address.h"
+#include "gsi/link/driver.h"
 
 /* A consumer may chain buffers of its own. This bound also ends a chain that loops. */
 #define MAX_BUFFERS	256
@@ -147,5 +148,8 @@ struct iba_port *iba_send_check(struct iba_send *send, const struct iba_registra
 	    iba_route_is_ipv4(&send->addr.route))
 		return refuse(IBA_REFUSE_IPV4, reg, guid,
 			      "on QP1, ib_mad cannot match the response from an IPv4 GID; use an IPv6 one");
+	if (send->from_qp1 && send->kind == IBA_SEND_REQUEST && !send->addr.route.grh &&
+	    iba_driver_hides_path_bits(port))
+		send->addr.route.path_bits = 0;
 	return port;
 }

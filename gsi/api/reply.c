@@ -70,7 +70,7 @@ static struct iba_port *reply_check(struct iba_reply *reply, struct iba_dgrm *re
 		return ERR_PTR(-ENODEV);
 	GsiDgrmAddrCopy(&element, &request->element);
 	/* The table may have changed while the consumer kept the request. */
-	if (port && !iba_pkey_follow(port, &element.PkeyIndex, &pkey))
+	if (port && pkey && !iba_pkey_follow(port, &element.PkeyIndex, &pkey))
 		return ERR_PTR(refuse(IBA_REFUSE_ADDRESS, reply->reg, request,
 				      "the port has left the request's partition"));
 	return iba_send_check(&reply->post.send, reply->reg, &element);

@@ -2,8 +2,7 @@
 /*
  * What a port's driver keeps from us.
  *
- * No call tells this, so it is taken from the drivers' source, and decides nothing
- * but a line in the log.
+ * No call tells this, so it is taken from the drivers' source.
  */
 #include "gsi/link/driver.h"
 #include "gsi/link/port.h"
@@ -71,4 +70,10 @@ const char *iba_driver_shortcoming(const struct iba_port *port)
 	if (is_mlx4_vf(port->device))
 		return "on a virtual function of mlx4, QP1 carries only class CM, and on InfiniBand the SA's";
 	return NULL;
+}
+
+/* Its query_ah() leaves them out, so ib_mad takes a response only at the port's base LID. */
+bool iba_driver_hides_path_bits(const struct iba_port *port)
+{
+	return port->device->ops.driver_id == RDMA_DRIVER_MLX5;
 }

@@ -13,4 +13,6 @@ struct iba_port;
 const char *iba_driver_shortcoming(const struct iba_port *port);
 const char *iba_driver_withholds(const struct iba_port *port, u8 mgmt_class, u8 method);
 
+bool iba_driver_hides_path_bits(const struct iba_port *port);
+
 #endif /* _GSI_LINK_DRIVER_H */

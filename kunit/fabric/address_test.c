@@ -201,6 +201,20 @@ static void path_bits_at_both_ends(struct kunit *test)
 	}
 }
 
+static void a_request_from_qp1_of_mlx5_has_no_path_bits(struct kunit *test)
+{
+	struct ends ends = ends_create(test, 2, NULL);
+	IBT_DGRM_ELEMENT *dgrm;
+
+	iba_softhca_device(ends.rig->fabric, 0)->ops.driver_id = RDMA_DRIVER_MLX5;
+	iba_set_param(test, "own_qp", false);
+	iba_set_lid(ends.rig, 0, 0x10, 2);
+	dgrm = request_to(&ends, 2, false);
+	dgrm->PathBits = 3;
+	exchange(&ends, dgrm);
+	KUNIT_EXPECT_EQ(test, latest(ends.server)->RemoteLID, 0x10);
+}
+
 /* The key has another index at each end, and the default partition is used in between. */
 static void a_second_partition(struct kunit *test)
 {
@@ -299,6 +313,7 @@ static struct kunit_case address_cases[] = {
 	KUNIT_CASE(a_grh_both_ways),
 	KUNIT_CASE(a_grh_with_linux),
 	KUNIT_CASE(path_bits_at_both_ends),
+	KUNIT_CASE(a_request_from_qp1_of_mlx5_has_no_path_bits),
 	KUNIT_CASE(a_second_partition),
 	KUNIT_CASE(two_ports_of_one_device),
 	KUNIT_CASE(a_host_that_mixes_link_types),
