@@ -311,7 +311,7 @@ static int iba_eq_take(struct iba_eq *eq, struct iba_eq_lane *lane, union iba_eq
 		kfree(entry);
 		lane->queued--;
 		lane->lost_untold = 0;
-		eq->error_told = lane == &eq->errors && eq->errors.queued;
+		eq->error_told = lane == &eq->errors && (eq->errors.queued || eq->events.queued);
 	}
 	return len;
 }

@@ -63,27 +63,30 @@ static bool can_afford(const struct iba_registration *reg, struct iba_dgrm *mess
 	return false;
 }
 
-/* Queues a message for @reg, or drops it and returns false. */
-static bool offer(struct iba_registration *reg, struct iba_dgrm *message)
+/* Queues a message for @reg, or counts a drop and returns false. */
+static bool enqueue(struct iba_registration *reg, struct iba_dgrm *message)
 {
 	int err;
 
 	if (message->account != &reg->owner.account) {
 		if (!can_afford(reg, message))
-			goto discard;
+			return false;
 		iba_message_move(message, &reg->owner);
 	}
 	if (reg->attr.at_most_once)
 		iba_cb(message)->queued.at = iba_wheel_now();
-	err = iba_inbox_add(&reg->inbox, &reg->owner, message);
-	if (err) {
+	err = iba_inbox_add(&reg->inbox, message);
+	if (err)
 		drop_at_limit(reg, message, err);
-		goto discard;
-	}
-	iba_registration_wake(reg);
-	return true;
+	else
+		iba_registration_wake(reg);
+	return !err;
+}
 
-discard:
+static bool offer(struct iba_registration *reg, struct iba_dgrm *message)
+{
+	if (enqueue(reg, message))
+		return true;
 	iba_message_discard(message);
 	return false;
 }
@@ -185,20 +188,26 @@ void iba_deliver_busy(struct iba_registration *reg, struct iba_dgrm *request, in
 
 static void offer_after(struct iba_group *group, u64 after_id, struct iba_dgrm *message)
 {
+	bool request = MAD_IS_REQUEST(iba_message_mad(message));
 	struct iba_label label = label_of(message);
 	struct iba_registration *reg = iba_group_next(group, after_id, &label);
 
 	if (reg) {
 		if (iba_method_is_notice(label.method))
 			offer_copies(reg, message);
-		offer(reg, message);
+		if (enqueue(reg, message))
+			return;
+		/* RMPP has acknowledged it, so its sender must be told. */
+		if (label.sar && request)
+			refuse_request(message, MAD_STATUS_BUSY, true);
+		iba_message_discard(message);
 		return;
 	}
 
 	label.any_pkey = true;
 	iba_message_drop(message, iba_group_next(group, after_id, &label) ? IBA_DROP_PARTITION :
 									    IBA_DROP_NO_CONSUMER);
-	if (iba_mad_is_request(&iba_message_mad(message)->common))
+	if (request)
 		refuse_request(message, MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB,
 			       label.method == MMTHD_GET || label.method == MMTHD_SET);
 	iba_message_discard(message);

@@ -52,6 +52,36 @@ static void spare_replace(struct iba_inbox *inbox, struct iba_caller *caller)
 	kfree(old);
 }
 
+static void caller_put(struct iba_inbox *inbox, struct iba_caller *caller)
+{
+	if (!--caller->users)
+		spare_replace(inbox, caller);
+}
+
+/* Datagrams of a caller's have been put, or passed on. The inbox lasts until they have. */
+static void caller_release(struct iba_pool_account *account, size_t bytes)
+{
+	struct iba_caller *caller = container_of(account, struct iba_caller, account);
+	struct iba_inbox *inbox = caller->inbox;
+	struct iba_owner *owner = inbox->owner;
+	unsigned long flags;
+
+	spin_lock_irqsave(&inbox->lock, flags);
+	caller->bytes -= bytes;
+	if (!caller->bytes)
+		caller_put(inbox, caller);
+	spin_unlock_irqrestore(&inbox->lock, flags);
+	owner->account.release(&owner->account, bytes);
+}
+
+/* Who is charged through @account, which is a caller's or the owner's own. */
+struct iba_owner *iba_account_owner(const struct iba_pool_account *account)
+{
+	if (account->release == caller_release)
+		return container_of(account, struct iba_caller, account)->inbox->owner;
+	return container_of(account, struct iba_owner, account);
+}
+
 /* Finds or makes a caller, which lasts until the lock is dropped. NULL without memory. */
 struct iba_caller *iba_caller_open(struct iba_inbox *inbox, u64 port_guid,
 				   const struct iba_dest *dest)
@@ -63,17 +93,13 @@ struct iba_caller *iba_caller_open(struct iba_inbox *inbox, u64 port_guid,
 	caller = kzalloc(sizeof(*caller), GFP_ATOMIC | __GFP_NOWARN);
 	if (!caller)
 		return NULL;
+	caller->inbox = inbox;
+	caller->account.release = caller_release;
 	caller->port_guid = port_guid;
 	caller->dest = *dest;
 	rb_add(&caller->rb, &inbox->callers, caller_less);
 	spare_replace(inbox, caller);
 	return caller;
-}
-
-static void caller_put(struct iba_inbox *inbox, struct iba_caller *caller)
-{
-	if (!--caller->users)
-		spare_replace(inbox, caller);
 }
 
 /* For a reply or a served request, which counts as a user of @caller until it is refunded. */
@@ -103,15 +129,14 @@ bool iba_inbox_may_reply(struct iba_inbox *inbox)
 	       READ_ONCE(iba_max_reply_bytes.value);
 }
 
-static int caller_add(struct iba_inbox *inbox, struct iba_caller *caller,
-		      const struct iba_owner *owner, struct iba_dgrm *message)
+static int caller_add(struct iba_inbox *inbox, struct iba_caller *caller, struct iba_dgrm *message)
 {
 	struct iba_cb *cb = iba_cb(message);
 
 	if (caller->queued + inbox->queued >= IBA_UNSOLICITED_MAX)
 		return -ENOSPC;
-	if (caller->queued && caller->queued_bytes + atomic_long_read(&owner->bytes) >
-			      READ_ONCE(iba_max_recv_bytes.value))
+	if (caller->bytes && caller->bytes + atomic_long_read(&inbox->owner->bytes) >
+			     READ_ONCE(iba_max_recv_bytes.value))
 		return -ENOBUFS;
 
 	cb->queued.next = NULL;
@@ -120,8 +145,8 @@ static int caller_add(struct iba_inbox *inbox, struct iba_caller *caller,
 	else
 		caller->first = message;
 	caller->last = message;
-	caller->queued_bytes += cb->message.bytes;
-	caller->users++;
+	caller->users += !caller->bytes + !caller->queued;
+	caller->bytes += cb->message.bytes;
 	if (!caller->queued++)
 		list_add_tail(&caller->turn, &inbox->turns);
 	WRITE_ONCE(inbox->queued, inbox->queued + 1);
@@ -129,10 +154,10 @@ static int caller_add(struct iba_inbox *inbox, struct iba_caller *caller,
 }
 
 /*
- * Queues a message that @owner has been charged for. Returns 0; -ENOSPC or -ENOBUFS if its
- * caller has its share of the places or of the memory; or -ENOMEM.
+ * Queues a message that the owner has been charged for. Returns 0; -ENOSPC or -ENOBUFS if
+ * its caller has its share of the places or of the memory; or -ENOMEM.
  */
-int iba_inbox_add(struct iba_inbox *inbox, const struct iba_owner *owner, struct iba_dgrm *message)
+int iba_inbox_add(struct iba_inbox *inbox, struct iba_dgrm *message)
 {
 	const struct iba_dest dest = iba_message_source(message);
 	struct iba_caller *caller;
@@ -141,7 +166,7 @@ int iba_inbox_add(struct iba_inbox *inbox, const struct iba_owner *owner, struct
 
 	spin_lock_irqsave(&inbox->lock, flags);
 	caller = iba_caller_open(inbox, message->element.PortGuid, &dest);
-	err = caller ? caller_add(inbox, caller, owner, message) : -ENOMEM;
+	err = caller ? caller_add(inbox, caller, message) : -ENOMEM;
 	spin_unlock_irqrestore(&inbox->lock, flags);
 	return err;
 }
@@ -149,11 +174,11 @@ int iba_inbox_add(struct iba_inbox *inbox, const struct iba_owner *owner, struct
 static void turn_end(struct iba_inbox *inbox, struct iba_caller *caller)
 {
 	WRITE_ONCE(inbox->queued, inbox->queued - 1);
-	caller->queued_bytes -= inbox->serving_bytes;
-	if (--caller->queued)
+	if (--caller->queued) {
 		list_move_tail(&caller->turn, &inbox->turns);
-	else
-		list_del(&caller->turn);
+		return;
+	}
+	list_del(&caller->turn);
 	caller_put(inbox, caller);
 }
 
@@ -175,15 +200,17 @@ struct iba_dgrm *iba_inbox_next(struct iba_inbox *inbox)
 	if (caller) {
 		message = caller->first;
 		caller->first = iba_cb(message)->queued.next;
-		inbox->serving_bytes = iba_cb(message)->message.bytes;
 	}
 	spin_unlock_irq(&inbox->lock);
+	if (message)
+		iba_message_route_charge(message, &caller->account);
 	return message;
 }
 
 /* @inbox is zeroed. */
-void iba_inbox_init(struct iba_inbox *inbox)
+void iba_inbox_init(struct iba_inbox *inbox, struct iba_owner *owner)
 {
+	inbox->owner = owner;
 	spin_lock_init(&inbox->lock);
 	INIT_LIST_HEAD(&inbox->turns);
 }

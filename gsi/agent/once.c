@@ -29,8 +29,9 @@ struct served_key {
  * @rb: among those of @caller
  * @unanswered_rb: among those without a reply, while it has none
  * @node: among the registration's that can expire, or alone while @held
- * @account: stands in for the registration's in the request's first datagram. That
- *	is how a reply finds it, and how it learns that the request has been put.
+ * @account: stands in for @inner in the request's first datagram. That is how a
+ *	reply finds it, and how it learns that the request has been put.
+ * @inner: its caller's
  * @reg: whose it is
  * @caller: is charged for it; NULL once it is forgotten
  * @key: what makes another request a repeat
@@ -44,6 +45,7 @@ struct iba_served {
 	struct rb_node unanswered_rb;
 	struct list_head node;
 	struct iba_pool_account account;
+	struct iba_pool_account *inner;
 	struct iba_registration *reg;
 	struct iba_caller *caller;
 	u64 key[KEY_WORDS];
@@ -149,6 +151,7 @@ static struct iba_reply *served_forget(struct iba_served *served)
 static void served_release(struct iba_pool_account *account, size_t bytes)
 {
 	struct iba_served *served = container_of(account, struct iba_served, account);
+	struct iba_pool_account *inner = served->inner;
 	struct iba_registration *reg = served->reg;
 	unsigned long flags;
 
@@ -159,7 +162,7 @@ static void served_release(struct iba_pool_account *account, size_t bytes)
 	else
 		kfree(served);
 	spin_unlock_irqrestore(&reg->inbox.lock, flags);
-	reg->owner.account.release(&reg->owner.account, bytes);
+	inner->release(inner, bytes);
 }
 
 static struct iba_served *served_as(const struct iba_dgrm *request)
@@ -174,9 +177,7 @@ struct iba_registration *iba_request_receiver(const struct iba_dgrm *request)
 {
 	const struct iba_served *served = served_as(request);
 
-	if (served)
-		return served->reg;
-	return container_of(request->account, struct iba_registration, owner.account);
+	return served ? served->reg : iba_registration_of(iba_account_owner(request->account));
 }
 
 /*
@@ -251,6 +252,7 @@ static int served_create(struct iba_registration *reg, struct iba_dgrm *request,
 	served->reg = reg;
 	served->caller = caller;
 	served->held = true;
+	served->inner = request->account;
 	request->account = &served->account;
 
 	spin_lock_irq(&reg->inbox.lock);
@@ -353,56 +355,74 @@ int iba_request_answer(const struct iba_dgrm *request, struct iba_reply *reply,
 	return err;
 }
 
-/* Stores a copy of a response that the consumer posts from its own pool. Returns 0 or -ENOMEM. */
-int iba_once_posted(struct iba_registration *reg, const struct iba_port *port,
-		    const struct iba_send *send)
+/* A copy of a response that the consumer posts from its own pool, for kfree(), or NULL. */
+struct iba_reply *iba_once_copy(struct iba_registration *reg, const struct iba_send *send)
+{
+	struct iba_reply *reply = iba_reply_alloc(reg, send->length, GFP_ATOMIC);
+
+	if (!reply)
+		return NULL;
+	iba_buffers_copy(send->buffers, reply->bytes, 0, send->length);
+	reply->post.send = *send;
+	reply->post.send.buffers = &reply->buffer;
+	INIT_LIST_HEAD(&reply->post.send.node);
+	return reply;
+}
+
+/* The request that a posted response answers. NULL too if it could be either of two. */
+static struct iba_served *unanswered_find(struct iba_caller *caller, const struct iba_send *send)
 {
 	const u64 words[] = {
 		[KEY_TID] = iba_head_tid(&send->head),
 		[KEY_SOURCE] = source_word(send->addr.qp, send->addr.pkey),
 	};
-	struct iba_reply *reply = iba_reply_alloc(reg, send->length, GFP_ATOMIC);
-	const struct iba_dest dest = iba_route_dest(&send->addr.route);
-	struct iba_served *served = NULL;
+	struct rb_node *rb = rb_find_first(words, &caller->unanswered, unanswered_compare);
+	const struct rb_node *next = rb ? rb_next(rb) : NULL;
+
+	return next && !unanswered_compare(words, next) ? NULL : unanswered_of(rb);
+}
+
+/* Takes over such a copy as its post is queued, under the lock of @port. */
+void iba_once_store(struct iba_reply *reply, const struct iba_port *port)
+{
+	const struct iba_dest dest = iba_route_dest(&reply->post.send.addr.route);
+	struct iba_inbox *inbox = &reply->reg->inbox;
+	struct iba_served *served;
 	struct iba_caller *caller;
-	unsigned long flags;
 
-	if (!reply)
-		return -ENOMEM;
-	iba_buffers_copy(send->buffers, reply->bytes, 0, send->length);
-	reply->post.send = *send;
-	reply->post.send.buffers = &reply->buffer;
-	INIT_LIST_HEAD(&reply->post.send.node);
-
-	spin_lock_irqsave(&reg->inbox.lock, flags);
-	caller = iba_caller_find(&reg->inbox, port->guid, &dest);
-	if (caller)
-		served = unanswered_of(rb_find(words, &caller->unanswered, unanswered_compare));
-	if (served && served_answer(served, reply)) {
+	spin_lock(&inbox->lock);
+	caller = iba_caller_find(inbox, port->guid, &dest);
+	served = caller ? unanswered_find(caller, &reply->post.send) : NULL;
+	if (served && served_answer(served, reply))
 		iba_reply_charge(reply, caller);
-		reply = NULL;
-	}
-	spin_unlock_irqrestore(&reg->inbox.lock, flags);
-	kfree(reply);
-	return 0;
+	else
+		kfree(reply);
+	spin_unlock(&inbox->lock);
 }
 
 /* Returns false if no request is due. Otherwise *@reply is the caller's to kvfree(). */
 static bool expire_one(struct iba_registration *reg, u64 now, struct iba_reply **reply)
 {
 	struct iba_served *served = list_first_entry_or_null(&reg->served, struct iba_served, node);
+	u32 timeout = iba_response_timeout_us();
 	struct iba_dgrm *waiting;
-	u64 deadline;
+	u64 since;
 
 	if (!served)
 		return false;
-	deadline = served->touched + iba_response_timeout_us();
-	if (deadline > now) {
-		timer_start(reg, served->touched);
+	/* A caller does not repeat itself while a segmented reply is arriving. */
+	since = max(served->touched, served->reply ? served->reply->left_at : 0);
+	if (served->touched + timeout <= now && served->reply &&
+	    (served->reply->leaving || since > served->touched + timeout / 8)) {
+		served_touch(served);
+		return true;
+	}
+	if (since + timeout > now) {
+		timer_start(reg, min(since, served->touched + timeout / 8));
 		return false;
 	}
 	waiting = served->caller->first;
-	if (waiting && iba_cb(waiting)->queued.at <= deadline) {
+	if (waiting && iba_cb(waiting)->queued.at <= since + timeout) {
 		/* The worker comes back here after that message. */
 		list_move_tail(&served->node, &reg->served);
 		return false;
@@ -436,10 +456,11 @@ void iba_once_forget_all(struct iba_registration *reg)
 	struct rb_node *rb;
 
 	spin_lock_irq(&inbox->lock);
-	/* Only served requests keep callers now, and a caller lasts while it is the spare. */
-	for (rb = rb_first(&inbox->callers); rb; rb = rb_next(rb)) {
+	for (rb = rb_first(&inbox->callers); rb; ) {
 		struct iba_caller *caller = rb_entry(rb, struct iba_caller, rb);
 
+		/* The consumer may be putting requests, and so freeing callers. */
+		iba_caller_charge(inbox, caller, 0);
 		while (caller->served.rb_node) {
 			reply = served_forget(served_of(caller->served.rb_node));
 			spin_unlock_irq(&inbox->lock);
@@ -447,6 +468,9 @@ void iba_once_forget_all(struct iba_registration *reg)
 			cond_resched();
 			spin_lock_irq(&inbox->lock);
 		}
+		/* That frees at most another caller. */
+		iba_caller_refund(inbox, caller, 0);
+		rb = rb_next(rb);
 	}
 	spin_unlock_irq(&inbox->lock);
 }

@@ -38,10 +38,12 @@ static void reg_release(struct iba_pool_account *account, size_t bytes)
 	long left = atomic_long_sub_return(bytes, &reg->owner.bytes), limit = iba_throttle_bytes();
 
 	/* Unless that was the last of it, another put may have freed the registration by now. */
-	if (!left)
+	if (!left) {
+		iba_inbox_exit(&reg->inbox);
 		kfree(reg);
-	else if (left < limit && left + (long)bytes >= limit)
+	} else if (left < limit && left + (long)bytes >= limit) {
 		queue_work(iba_core_wq, &resume_work);
+	}
 }
 
 /* These keep its memory, and nothing else of it, as a datagram of one byte would. */
@@ -157,7 +159,7 @@ struct iba_registration *iba_registration_create(const struct iba_gsi_class_attr
 	reg->owner.account.release = reg_release;
 	atomic_long_set(&reg->owner.bytes, 1);
 	init_waitqueue_head(&reg->idle);
-	iba_inbox_init(&reg->inbox);
+	iba_inbox_init(&reg->inbox, &reg->owner);
 	iba_once_init(reg);
 	mutex_init(&reg->news_mutex);
 	INIT_LIST_HEAD(&reg->news);
@@ -174,7 +176,6 @@ static void reg_reap(struct work_struct *work)
 	struct iba_registration *reg = container_of(work, struct iba_registration, reap);
 
 	destroy_workqueue(reg->wq);
-	iba_inbox_exit(&reg->inbox);
 	iba_registration_put(reg);
 }
 
@@ -235,7 +236,8 @@ void iba_registration_drain(struct iba_registration *reg)
 	iba_registration_wake(reg);
 	iba_wait(&reg->drained);
 
-	iba_once_forget_all(reg);
+	if (reg->attr.at_most_once)
+		iba_once_forget_all(reg);
 	/* The worker needed the group, to pass queued requests on. */
 	iba_group_put(reg->group);
 }

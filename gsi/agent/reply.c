@@ -74,6 +74,8 @@ static void reply_left(struct iba_send *send, int err)
 
 	spin_lock(&reg->inbox.lock);
 	reply->leaving = false;
+	if (send->segmented)
+		reply->left_at = iba_wheel_now();
 	unused = reply_refund_unused(reply);
 	spin_unlock(&reg->inbox.lock);
 

@@ -16,6 +16,7 @@
  * @caller: is charged for it
  * @leaving: @post is in use. Under the inbox's lock, like @stored.
  * @stored: a served request has it
+ * @left_at: when a segmented one last stopped leaving
  * @buffer: describes @bytes
  * @bytes: as a consumer would post them
  */
@@ -26,6 +27,7 @@ struct iba_reply {
 	struct iba_caller *caller;
 	bool leaving;
 	bool stored;
+	u64 left_at;
 	IBT_BUFFER buffer;
 	u8 bytes[];
 };
@@ -44,8 +46,8 @@ void iba_once_forget_all(struct iba_registration *reg);
 int iba_once_begin(struct iba_registration *reg, struct iba_dgrm *request);
 void iba_once_rejected(struct iba_dgrm *request);
 void iba_once_repeated(struct iba_registration *reg, const struct iba_arrival *arrival);
-int iba_once_posted(struct iba_registration *reg, const struct iba_port *port,
-		    const struct iba_send *send);
+struct iba_reply *iba_once_copy(struct iba_registration *reg, const struct iba_send *send);
+void iba_once_store(struct iba_reply *reply, const struct iba_port *port);
 struct iba_registration *iba_request_receiver(const struct iba_dgrm *request);
 int iba_request_answer(const struct iba_dgrm *request, struct iba_reply *reply,
 		       struct iba_port *port);

@@ -44,15 +44,17 @@ static bool admit_request(struct iba_registration *reg, struct iba_dgrm *request
 {
 	int err;
 
-	if (READ_ONCE(reg->leaving))
-		return true;
 	if (reg->attr.at_most_once)
 		err = iba_once_begin(reg, request);
 	else
 		err = iba_inbox_may_reply(&reg->inbox) ? 0 : -EBUSY;
-	if (err && err != -EALREADY)
-		iba_deliver_busy(reg, request, err);
-	return !err;
+	if (err == -EALREADY)
+		return false;
+	/* The next responder may have room. */
+	if (!err || READ_ONCE(reg->leaving))
+		return true;
+	iba_deliver_busy(reg, request, err);
+	return false;
 }
 
 static void run_unsolicited(struct iba_registration *reg, struct iba_dgrm *message)

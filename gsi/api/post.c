@@ -22,6 +22,7 @@
  * @head: the list's first, which counts those that have not ended
  * @port: where it goes
  * @reg: whose it is
+ * @copy: of a response, for at_most_once
  */
 struct iba_item {
 	struct iba_post post;
@@ -29,6 +30,7 @@ struct iba_item {
 	struct iba_dgrm *head;
 	struct iba_port *port;
 	struct iba_registration *reg;
+	struct iba_reply *copy;
 };
 
 /* A list may go to several ports. This follows it with one lock at a time. */
@@ -118,7 +120,8 @@ static struct iba_item *item_create(struct iba_registration *reg, struct iba_dgr
 		post->spare = iba_posted_alloc(&reg->owner, &post->send);
 		err = post->spare ? 0 : -ENOMEM;
 	} else if (!err && reg->attr.at_most_once && ib_response_mad(&post->send.head.mad)) {
-		err = iba_once_posted(reg, item->port, &post->send);
+		item->copy = iba_once_copy(reg, &post->send);
+		err = item->copy ? 0 : -ENOMEM;
 	}
 	if (err) {
 		kfree(item);
@@ -186,6 +189,8 @@ static void item_commit(struct iba_item *item, struct port_cursor *cursor)
 	struct iba_flow *flow = item->post.flow;
 
 	cursor_move(cursor, item->port);
+	if (item->copy)
+		iba_once_store(item->copy, item->port);
 	/* Either may end the item. */
 	if (item->post.spare)
 		iba_posted_queue(&item->post);
@@ -203,6 +208,7 @@ static void item_undo(struct iba_item *item, struct port_cursor *cursor)
 	}
 	iba_dgrm_end_send(item->dgrm);
 	kfree(item->post.spare);
+	kfree(item->copy);
 	kfree(item);
 }
 
@@ -243,6 +249,9 @@ static int post_list(struct iba_registration *reg, IBT_DGRM_ELEMENT *list)
  * could not be resolved; %FDUPLICATE if another RMPP response with its TID is on
  * its way there, or 256 repeats of it wait already; %FINSUFFICIENT_RESOURCES; or
  * %FERROR.
+ *
+ * With at_most_once a response is copied, which cannot sleep here. So send one of more
+ * than a few pages with iba_gsi_reply().
  *
  * Context: Any.
  * Return: %FSUCCESS, %FINVALID_PARAMETER, %FINVALID_STATE for a port that is absent

@@ -128,13 +128,30 @@ void iba_message_move(struct iba_dgrm *message, struct iba_owner *owner)
 {
 	u32 left = iba_cb(message)->message.segments;
 	struct iba_pool_account *old;
-	struct iba_dgrm *dgrm;
+	struct iba_dgrm *dgrm, *last = message;
+	size_t bytes = 0;
 
 	for (dgrm = message; dgrm && left--; dgrm = iba_dgrm_of(iba_element_next(&dgrm->element))) {
 		old = dgrm->account;
 		iba_message_charge(dgrm, owner);
 		if (old)
 			old->release(old, iba_dgrm_bytes(dgrm));
+		bytes += iba_dgrm_bytes(dgrm);
+		last = dgrm;
+	}
+	last->element.Element.pNextElement = NULL;
+	iba_cb(message)->message.bytes = bytes;
+}
+
+/* Has a put of any part of @message release it through @account. Sleeps. */
+void iba_message_route_charge(struct iba_dgrm *message, struct iba_pool_account *account)
+{
+	IBT_DGRM_ELEMENT *element = &message->element;
+
+	message->account = account;
+	while ((element = iba_element_next(element))) {
+		container_of(element, struct iba_dgrm, element)->account = account;
+		cond_resched();
 	}
 }
 

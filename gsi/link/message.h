@@ -87,6 +87,7 @@ struct iba_dgrm *iba_message_create(const struct iba_arrival *arrival, bool firs
 struct iba_dgrm *iba_message_copy(struct iba_dgrm *message);
 void iba_message_charge(struct iba_dgrm *dgrm, struct iba_owner *owner);
 void iba_message_move(struct iba_dgrm *message, struct iba_owner *owner);
+void iba_message_route_charge(struct iba_dgrm *message, struct iba_pool_account *account);
 void iba_message_discard(struct iba_dgrm *message);
 void iba_message_drop(const struct iba_dgrm *message, enum iba_counter reason);
 

@@ -51,6 +51,7 @@ struct iba_rmpp {
  * @streams: responses and Sends to it that are moving
  * @segments: those that moving transfers may send and have no ACK for
  * @reassemblies: unsolicited messages arriving from it
+ * @arriving_bytes: their memory
  * @record_bytes: its part of the port's
  * @records: of its messages
  * @for_stream: sources that wait for @streams to fall
@@ -64,6 +65,7 @@ struct iba_rmpp_peer {
 	u32 streams;
 	u32 segments;
 	u32 reassemblies;
+	size_t arriving_bytes;
 	u32 record_bytes;
 	struct rb_root records;
 	struct list_head for_stream;

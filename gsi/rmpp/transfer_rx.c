@@ -111,6 +111,7 @@ static struct iba_dgrm *rx_detach(struct iba_rx *rx)
 	}
 	if (rx->peer) {
 		rx->peer->reassemblies--;
+		rx->peer->arriving_bytes -= rx->bytes;
 		iba_peer_put(&rx->peer->peer);
 		rx->peer = NULL;
 	}
@@ -341,6 +342,21 @@ static bool rx_check_length(struct iba_rx *rx, const struct iba_arrival *arrival
 	return true;
 }
 
+/*
+ * What strangers leave unfinished, which is @unfinished now, must not hold back the owner's
+ * own requests, nor one stranger the others. But one message of the largest size must fit.
+ */
+static bool rx_within_share(const struct iba_rx *rx, size_t unfinished)
+{
+	/* It began as a message of one segment, which could not be kept. */
+	if (!rx->peer)
+		return false;
+	if (rx->peer->reassemblies == 1 && 2 * rx->bytes > unfinished)
+		return true;
+	return unfinished < READ_ONCE(iba_max_recv_bytes.value) / 2 &&
+	       rx->peer->arriving_bytes + unfinished < iba_throttle_bytes();
+}
+
 /* Returns false, and may end the transfer, if its registration has no room for a segment. */
 static bool rx_check_room(struct iba_rx *rx, const struct iba_arrival *arrival)
 {
@@ -349,12 +365,7 @@ static bool rx_check_room(struct iba_rx *rx, const struct iba_arrival *arrival)
 	bool room = iba_owner_has_room(owner, rx->bytes, 0);
 
 	if (!rx->exchange) {
-		/*
-		 * What strangers leave unfinished must not hold back the owner's own requests.
-		 * Only a message that is most of it goes on past half of the limit.
-		 */
-		if (room && (!rx->first || unsolicited < READ_ONCE(iba_max_recv_bytes.value) / 2 ||
-			     2 * rx->bytes > unsolicited))
+		if (room && (!rx->first || rx_within_share(rx, unsolicited)))
 			return true;
 	} else if (room || !rx->first) {
 		/* The first segment of a response counts as a plain one does: it has to go in. */
@@ -384,6 +395,8 @@ static struct iba_dgrm *rx_copy_segment(struct iba_rx *rx, const struct iba_arri
 		mad->common.TransactionID = rx->exchange->tid;
 	iba_message_charge(dgrm, owner);
 	rx->bytes += iba_dgrm_bytes(dgrm);
+	if (rx->peer)
+		rx->peer->arriving_bytes += iba_dgrm_bytes(dgrm);
 	atomic_long_add(iba_dgrm_bytes(dgrm), &owner->reassembling[!!rx->exchange]);
 	return dgrm;
 }

@@ -67,12 +67,27 @@ static void query_send_elsewhere(struct iba_query *query)
 	query_send(query);
 }
 
+/*
+ * An at-most-once responder may have forgotten the request by now, and would carry it out
+ * again. Whoever names a timeout has chosen that, and an SA never remembers.
+ */
+static bool query_too_late(const struct iba_query *query)
+{
+	return query->by_default && !query->follows_sm && !query->xact.request.read &&
+	       query->in_doubt_since &&
+	       iba_port_now(query->port) - query->in_doubt_since >= iba_response_timeout_us();
+}
+
 /* The P_Key's index needs no such care: a queue pair follows its key. */
 static void query_retry(struct iba_query *query)
 {
 	const struct iba_gsi_port_info *info = &query->port->info;
 	struct iba_route *route = &query->send.addr.route;
 
+	if (query_too_late(query)) {
+		query_finish(query, -ETIMEDOUT, NULL);
+		return;
+	}
 	query->tries++;
 	iba_count(&query->port->counters, IBA_QUERY_RETRIES);
 	if (!query->follows_sm || !info->sm_lid ||
@@ -101,6 +116,8 @@ static void query_try_failed(struct iba_query *query)
 	const struct iba_exchange *exchange = &query->xact.exchange;
 
 	trace_iba_timeout(query->port->guid, &exchange->way->peer->dest, exchange->tid, "query");
+	if (!query->in_doubt_since)
+		query->in_doubt_since = query->xact.request.sent_at;
 	if (query->follows_sm)
 		iba_port_reread(query->port);
 	if (query->tries <= query->retries)
@@ -169,6 +186,7 @@ static void query_answered(struct iba_xact *xact, struct iba_dgrm *response)
 
 	if (query_meets_busy(query, status) && query->tries <= query->retries) {
 		iba_message_discard(response);
+		query->in_doubt_since = 0;
 		if (query->follows_sm)
 			iba_port_reread(query->port);
 		query_pause(query);

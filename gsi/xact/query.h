@@ -23,6 +23,7 @@
  * @tries: begun so far
  * @redirects: followed so far
  * @pause_until: the end of the pause between two tries, or 0
+ * @in_doubt_since: when the first try left that may have been carried out, or 0
  * @follows_sm: it is addressed to the subnet manager, wherever that moves
  * @by_default: its consumer named no timeout, so one for the SA may be raised
  * @ended: it has its outcome
@@ -41,6 +42,7 @@ struct iba_query {
 	u32 tries;
 	u32 redirects;
 	u64 pause_until;
+	u64 in_doubt_since;
 	bool follows_sm;
 	bool by_default;
 	bool ended;

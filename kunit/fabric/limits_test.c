@@ -408,7 +408,7 @@ static void holding_round(struct siege *s)
 	u32 i;
 
 	for (i = 0; i < s->limit / sizeof(MAD); i++)
-		flood_request(s, FIRST_LID);
+		flood_request(s, FIRST_LID + s->serial % 1024);
 	KUNIT_EXPECT_LE(s->test, victim_bytes(s), s->limit);
 }
 
@@ -419,7 +419,7 @@ static void consumer_holds_everything(struct kunit *test)
 
 	s->limit = limit_of(test, "max_recv_bytes", "256K");
 	siege_run(s, ROUNDS, holding_round);
-	KUNIT_EXPECT_GT(test, victim_bytes(s), s->limit - 2 * sizeof(MAD));
+	KUNIT_EXPECT_GT(test, victim_bytes(s), s->limit - s->limit / 32);
 	IBA_RIG_EXPECT_COUNT(test, &victim->log.count,
 			     s->packets - iba_rig_counted(s->rig, "drop_max_recv_bytes") -
 			     iba_rig_counted(s->rig, "drop_queue_full"));

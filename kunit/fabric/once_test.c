@@ -165,6 +165,70 @@ static void busy_and_rejected_are_forgotten(struct kunit *test)
 	}
 }
 
+/* Its caller acknowledges nothing, so the reply goes on leaving. */
+static void nothing_expires_while_its_reply_leaves(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create(test, 1, NULL);
+	struct iba_rig_consumer *server = once_server(rig, .on_receive = server_answer,
+						      .reply_length = 1000);
+
+	iba_set_param(test, "response_timeout_ms", 1);
+	server_set(server, FROM(), .tid = 1);
+	IBA_ASSERT_COUNT(test, &server->log.count, 1);
+	msleep(50);
+	server_set(server, FROM(), .tid = 1);
+	iba_rig_expect_counted(rig, "requests_repeated", 1);
+}
+
+static void a_refused_post_stores_nothing(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
+	struct iba_rig_consumer *server = once_server(rig);
+	IBT_DGRM_ELEMENT *reply = iba_rig_dgrm(server, .dlid = IBA_RIG_FAR_LID, .tid = 1,
+					       .method = MMTHD_GET_RESP);
+
+	server_set(server, FROM(), .tid = 1);
+	server_settle(server, 1);
+	link_to(reply, iba_rig_dgrm(server, .method = MMTHD_GET_RESP));
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_post_send(server->service, reply), FINVALID_PARAMETER);
+	iba_gsi_dgrm_pool_put(reply);
+	server_set(server, FROM(), .tid = 1);
+	server_settle(server, 2);
+	KUNIT_EXPECT_EQ(test, atomic_read(&rig->tapped), 0);
+}
+
+/* The first try takes longer than a responder remembers. */
+static void a_default_query_does_not_repeat_a_set_too_late(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
+	struct iba_rig_consumer *client = iba_rig_consumer(rig, IBA_RIG_PLAIN);
+
+	iba_set_param(test, "response_timeout_ms", IBA_GSI_QUERY_TIMEOUT_MS / 2);
+	EXPECT_OUTCOME(test, query_start(new_query(client, .method = MMTHD_SET), NULL), FTIMEOUT);
+	KUNIT_EXPECT_EQ(test, atomic_read(&rig->tapped), 1);
+}
+
+/* RMPP has acknowledged it to the first responder, and the second has no room. */
+static void a_request_that_cannot_be_passed_on_gets_busy(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
+	struct iba_rig_consumer *first = iba_server(rig, .sar = true, .verdict = FREJECT);
+	struct iba_rig_consumer *second = iba_server(rig, .sar = true, .verdict = FPENDING);
+	unsigned int tid;
+
+	iba_set_param(test, "max_recv_bytes", SZ_16K);
+	for (tid = 1; tid <= 4; tid++) {
+		segmented_set(first, tid, 0, 2);
+		IBA_ASSERT_COUNT(test, &first->log.count, tid);
+		server_settle(first, 2 * tid);
+	}
+	KUNIT_ASSERT_TRUE(test, iba_test_wait(replies(rig, MAD_STATUS_BUSY) == 1));
+	IBA_ASSERT_COUNT(test, &second->log.count, 3);
+	iba_rig_put_held(&second->log);
+	segmented_set(first, 4, 0, 2);
+	IBA_RIG_EXPECT_COUNT(test, &second->log.count, 4);
+}
+
 static void a_full_cache_says_busy_and_forgets_nothing(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create_tapped(test, 1);
@@ -312,6 +376,10 @@ static struct kunit_case once_cases[] = {
 	KUNIT_CASE(nothing_expires_while_it_is_needed),
 	KUNIT_CASE(a_segmented_repeat_gets_the_stored_reply),
 	KUNIT_CASE(busy_and_rejected_are_forgotten),
+	KUNIT_CASE(nothing_expires_while_its_reply_leaves),
+	KUNIT_CASE(a_refused_post_stores_nothing),
+	KUNIT_CASE_SLOW(a_default_query_does_not_repeat_a_set_too_late),
+	KUNIT_CASE(a_request_that_cannot_be_passed_on_gets_busy),
 	KUNIT_CASE(a_full_cache_says_busy_and_forgets_nothing),
 	KUNIT_CASE_SLOW(a_record_is_not_pushed_out),
 	KUNIT_CASE_SLOW(sets_over_a_bad_link),

@@ -161,7 +161,8 @@ static void from_a_callback_with_a_backlog(struct kunit *test)
 	iba_set_param(test, "max_recv_bytes", 100 * (sizeof(MAD) + 256));
 	iba_rig_block(c, true);
 	for (i = 0; i < traps; i++)
-		iba_rig_arrive(c, .method = MMTHD_TRAP);
+		iba_rig_inject(rig, 0, 0x400 + i, &c->class,
+			       &(struct iba_rig_mad){ .method = MMTHD_TRAP });
 	iba_rig_expect_counted(rig, "packets_received", traps);
 	iba_rig_block(c, false);
 
@@ -258,7 +259,7 @@ static enum iba_softhca_verdict throttle_first(void *context, struct iba_softhca
 	if (atomic_read(&c->log.count) == KEPT_SENDS)
 		iba_rig_answer(packet, 0);
 	for (i = 0; i < KEPT_SENDS && !atomic_read(&c->rig->tapped); i++)
-		iba_rig_inject(c->rig, 0, IBA_RIG_FAR_LID, &c->class,
+		iba_rig_inject(c->rig, 0, 0x400 + i, &c->class,
 			       &(struct iba_rig_mad){ .method = MMTHD_SEND });
 	return IBA_SOFTHCA_DROP;
 }

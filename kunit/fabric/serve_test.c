@@ -214,6 +214,35 @@ static void callers_take_turns(struct kunit *test)
 				order[i]);
 }
 
+/* Once by requests that the consumer keeps, and once by messages that it never finishes. */
+static void one_caller_cannot_use_up_the_memory(struct kunit *test)
+{
+	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
+	struct iba_rig_consumer *server = iba_server(rig, .sar = true, .verdict = FPENDING);
+	struct iba_rig_peer *peer = iba_rig_peer(rig, 1, IBA_RIG_VENDOR, .rmpp = true);
+	const RMPP_HEADER first = iba_rmpp(RMPP_TYPE_DATA, IBA_FIRST, 0, 1, 0);
+	const RMPP_HEADER second = iba_rmpp(RMPP_TYPE_DATA, 0, 0, 2, 0);
+	unsigned int i, held;
+
+	iba_set_param(test, "max_recv_bytes", SZ_128K);
+	for (i = 0; i < 64; i++) {
+		server_set(server, FROM(.slid = NOISY), .tid = i);
+		server_settle(server, i + 1);
+	}
+	held = atomic_read(&server->log.count);
+	iba_rig_peer_post(peer, .dlid = 1, .method = MMTHD_SEND, .seed = 1);
+	KUNIT_EXPECT_EQ(test, iba_rig_message(&server->log, held)->element.RemoteLID, 2);
+	iba_rig_put_held(&server->log);
+
+	for (i = 0; i < 64; i++) {
+		server_set(server, FROM(.slid = NOISY), .tid = i, .segment = &first);
+		server_set(server, FROM(.slid = NOISY), .tid = i, .segment = &second);
+	}
+	iba_rig_peer_post(peer, .dlid = 1, .method = MMTHD_SET, .seed = 2, .rmpp = true,
+			  .length = 2000);
+	iba_expect_data(test, iba_rig_message(&server->log, held + 1), 2, 2000);
+}
+
 /* Each of the noisy node's requests takes 2 ms and brings four more, so its share stays full. */
 static FSTATUS serve_slowly(struct iba_rig_consumer *server, IBT_DGRM_ELEMENT *request,
 			    const struct iba_rig_message *message)
@@ -259,6 +288,7 @@ static struct kunit_case serve_cases[] = {
 	KUNIT_CASE(full_members_of_omni_paths_management_partition),
 	KUNIT_CASE(between_a_pkey_and_its_index),
 	KUNIT_CASE(callers_take_turns),
+	KUNIT_CASE(one_caller_cannot_use_up_the_memory),
 	KUNIT_CASE(a_flood_shuts_nobody_out),
 	{}
 };

@@ -154,7 +154,7 @@ static void agrees_with_model(struct kunit *test)
 			queued = errors.queued;
 			model_read_error(f, &errors, size);
 			if (errors.queued < queued)
-				told = errors.queued;
+				told = errors.queued || events.queued;
 		}
 		KUNIT_ASSERT_EQ(test, iba_eq_ready(f->eq), events.queued || errors.queued);
 	}
