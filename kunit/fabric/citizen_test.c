@@ -17,9 +17,13 @@ MODULE_PARM_DESC(sleepers, "Registrations that sleep in a callback; more than WQ
 #define CALLBACK_STEPS	20
 #define FLOOD_STEPS	10000
 
+/* By the clock, since udelay() is far too short in a guest that booted on a busy host. */
 static void step(atomic_t *steps)
 {
-	iba_test_busy(STEP_US);
+	ktime_t end = ktime_add_us(ktime_get(), STEP_US);
+
+	while (ktime_before(ktime_get(), end))
+		cpu_relax();
 	atomic_inc(steps);
 }
 
