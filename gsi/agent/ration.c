@@ -25,11 +25,17 @@
 /* A worker that moves or is preempted may lose one update, which costs one slice. */
 static DEFINE_PER_CPU(u64, booked_until);
 
+static unsigned long switches(void)
+{
+	return data_race(current->nvcsw + current->nivcsw);
+}
+
 void iba_ration_begin(struct iba_ration *ration)
 {
 	ration->tick = jiffies;
 	ration->looked_at = ktime_get_ns();
 	ration->runtime = data_race(current->se.sum_exec_runtime);
+	ration->switches = switches();
 }
 
 static void rest_until(u64 until, const bool *hurry)
@@ -52,10 +58,12 @@ void iba_ration_pay(struct iba_ration *ration, const bool *hurry)
 {
 	u64 spent = ktime_get_ns() - ration->looked_at;
 
-	if (spent > BRIEF_NS) {
-		/* A callback may have slept. This brings the scheduler's count up to date. */
+	if (spent > BRIEF_NS && ration->switches != switches()) {
+		/* Only the scheduler knows how much of that was ours. This updates its count. */
 		schedule();
 		spent = min(spent, data_race(current->se.sum_exec_runtime) - ration->runtime);
+	} else if (spent > BRIEF_NS) {
+		cond_resched();
 	}
 
 	ration->used += spent;

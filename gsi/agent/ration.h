@@ -13,6 +13,7 @@
  * @tick: jiffies when the worker last looked
  * @looked_at: the time then, in nanoseconds like the rest
  * @runtime: what the scheduler had counted for the worker's thread by then
+ * @switches: how often that had left its CPU
  * @used: CPU time since the last slice was booked
  * @paid_at: when ordinary tasks will have had as much as that slice
  */
@@ -20,6 +21,7 @@ struct iba_ration {
 	unsigned long tick;
 	u64 looked_at;
 	u64 runtime;
+	unsigned long switches;
 	u64 used;
 	u64 paid_at;
 };
