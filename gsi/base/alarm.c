@@ -13,28 +13,37 @@ void iba_alarm_stop(struct iba_alarm *alarm)
 {
 	if (alarm->at == IBA_NEVER)
 		return;
-	rb_erase_cached(&alarm->rb, &alarm->alarms->tree);
+	if (alarm->in_list)
+		list_del(&alarm->node);
+	else
+		rb_erase_cached(&alarm->rb, &alarm->alarms->tree);
 	alarm->at = IBA_NEVER;
 }
 
 /* Has the callback run at @deadline, or before. */
 void iba_alarm_by(struct iba_alarm *alarm, u64 deadline)
 {
+	struct iba_alarms *alarms = alarm->alarms;
+
 	if (deadline >= alarm->at)
 		return;
 	iba_alarm_stop(alarm);
 	alarm->at = deadline;
-	rb_add_cached(&alarm->rb, &alarm->alarms->tree, alarm_less);
+	alarm->in_list = list_empty(&alarms->list) ||
+			 list_last_entry(&alarms->list, struct iba_alarm, node)->at <= deadline;
+	if (alarm->in_list)
+		list_add_tail(&alarm->node, &alarms->list);
+	else
+		rb_add_cached(&alarm->rb, &alarms->tree, alarm_less);
 }
 
 /* Runs the earliest alarm. Returns false if none is due. */
 bool iba_alarms_ring(struct iba_alarms *alarms, u64 now)
 {
-	struct iba_alarm *alarm;
+	struct iba_alarm *alarm = iba_alarms_first(alarms);
 
-	if (iba_alarms_next(alarms) > now)
+	if (!alarm || alarm->at > now)
 		return false;
-	alarm = rb_entry(rb_first_cached(&alarms->tree), struct iba_alarm, rb);
 	iba_alarm_stop(alarm);
 	alarm->fn(alarm, now);
 	return true;

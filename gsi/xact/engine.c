@@ -97,6 +97,7 @@ struct iba_transport *iba_transport_create(struct ib_device *device, u32 num,
 	if (!transport)
 		return NULL;
 	iba_port_init(&transport->port, device, num, &transport_ops, user);
+	iba_alarms_init(&transport->sched.alarms);
 	transport->sched.expire = iba_xact_expire;
 	transport->sched.unplace = iba_xact_unplace;
 	iba_rmpp_init(&transport->rmpp, &transport->port, &transport->sched.alarms);

@@ -405,6 +405,8 @@ static inline struct sim *sim_create(struct kunit *test)
 	KUNIT_ASSERT_NOT_NULL(test, sim);
 	sim->test = test;
 	sim->rnd = test->priv;
+	iba_alarms_init(&sim->events);
+	iba_alarms_init(&sim->sched.alarms);
 	sim->sched.expire = sim_expire;
 	INIT_LIST_HEAD(&sim->spare_events);
 	for (qp = sim->qps; qp < sim->qps + SIM_QPS; qp++) {
