@@ -94,6 +94,17 @@ static inline int iba_dest_compare(const struct iba_dest *a, const struct iba_de
 	return memcmp(&a->gid, &b->gid, sizeof(a->gid));
 }
 
+/*
+ * Eight addresses in a row get one value, so that a sweep finds most of its trees in the
+ * cache. The higher bits count too, since an LMC sets the lower ones aside.
+ */
+static inline u32 iba_address_hash(u32 lid, const union ib_gid *gid)
+{
+	u32 bits = lid ^ lower_32_bits(be64_to_cpu(gid->global.interface_id));
+
+	return bits >> 3 ^ bits >> 11;
+}
+
 static inline bool iba_gid_is_sa(const union ib_gid *gid)
 {
 	return gid->global.interface_id == cpu_to_be64(IB_SA_WELL_KNOWN_GUID);

@@ -22,17 +22,26 @@ u32 iba_ahs_at_once(const struct iba_port *port)
 	return port->link == IBA_GSI_LINK_ROCE ? IBA_AH_WORKERS / 2 : AT_ONCE;
 }
 
-/* The LID nearly always decides, and the bytes before it are mostly zero. */
+/* Any order will do, so this goes a word at a time, where memcmp() may go by bytes. */
 static int ah_compare(const void *key, const struct rb_node *rb)
 {
-	const struct iba_route *a = key, *b = &rb_entry(rb, struct iba_ah, rb)->route;
+	const union {
+		struct iba_route route;
+		u64 words[4];
+	} *a = key, *b = (const void *)&rb_entry(rb, struct iba_ah, rb)->route;
 
-	return iba_compare(a->lid, b->lid) ?: memcmp(a, b, sizeof(*a));
+	return iba_compare(a->words[2], b->words[2]) ?: iba_compare(a->words[1], b->words[1]) ?:
+	       iba_compare(a->words[0], b->words[0]) ?: iba_compare(a->words[3], b->words[3]);
 }
 
 static bool ah_less(struct rb_node *a, const struct rb_node *b)
 {
 	return ah_compare(&rb_entry(a, struct iba_ah, rb)->route, b) < 0;
+}
+
+static struct rb_root *ah_tree(struct iba_port *port, const struct iba_route *route)
+{
+	return iba_table_tree(&port->ahs.table, iba_address_hash(route->lid, &route->gid));
 }
 
 static bool ah_outdated(const struct iba_ah *ah)
@@ -44,7 +53,7 @@ static void ah_unlist(struct iba_ah *ah)
 {
 	if (RB_EMPTY_NODE(&ah->rb))
 		return;
-	rb_erase(&ah->rb, &ah->port->ahs.tree);
+	rb_erase(&ah->rb, ah_tree(ah->port, &ah->route));
 	RB_CLEAR_NODE(&ah->rb);
 }
 
@@ -169,7 +178,7 @@ struct iba_ah *iba_ah_create(struct iba_port *port, const struct iba_route *rout
 	INIT_LIST_HEAD(&ah->controls);
 	INIT_WORK(&ah->work, ah_work);
 
-	rb_add(&ah->rb, &ahs->tree, ah_less);
+	rb_add(&ah->rb, ah_tree(port, route), ah_less);
 	ahs->count++;
 	ahs->making[for_control]++;
 	queue_work(iba_ah_wq, &ah->work);
@@ -195,7 +204,7 @@ struct iba_ah *iba_ah_find(struct iba_port *port, const struct iba_route *route,
 	struct iba_ah *ah;
 
 	lockdep_assert_held(&port->lock);
-	ah = rb_entry_safe(rb_find(route, &port->ahs.tree, ah_compare), struct iba_ah, rb);
+	ah = rb_entry_safe(rb_find(route, ah_tree(port, route), ah_compare), struct iba_ah, rb);
 	if (!ah || ah_serves(ah, serial))
 		return ah;
 	iba_ah_get(ah);

@@ -5,35 +5,35 @@
 #ifndef _GSI_LINK_AH_H
 #define _GSI_LINK_AH_H
 
-#include <linux/rbtree.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
 #include "gsi/base/addr.h"
+#include "gsi/base/table.h"
 
 struct iba_port;
 
 /**
  * struct iba_ahs - guarded by the port's lock
- * @tree: those that can be found, by route
  * @idle: those that nothing uses, in the order in which they are to go
  * @count: all that have not been destroyed
  * @making: those that wait for a worker, by whether a control packet wanted them
  * @epoch: counts the port events that outdate them
  * @made: woken when @making is all 0
+ * @table: those that can be found, by route
  */
 struct iba_ahs {
-	struct rb_root tree;
 	struct list_head idle;
 	u32 count;
 	u32 making[2];
 	u32 epoch;
 	wait_queue_head_t made;
+	struct iba_table table;
 };
 
 /**
  * struct iba_ah - one route, and its address handle
- * @rb: in the tree; cleared once another has taken its place
+ * @rb: in the table; cleared once another has taken its place
  * @route: the key
  * @ib: NULL while it is being made, or if that failed
  * @port: whose it is

@@ -27,19 +27,28 @@ static bool peer_less(struct rb_node *a, const struct rb_node *b)
 	return peer_compare(&peer_of(a)->dest, b) < 0;
 }
 
+static struct rb_root *peer_tree(struct iba_port *port, const struct iba_dest *dest)
+{
+	return iba_table_tree(&port->peers.table, iba_address_hash(dest->lid, &dest->gid));
+}
+
 struct iba_peer *iba_peer_find(struct iba_port *port, const struct iba_dest *dest)
 {
 	lockdep_assert_held(&port->lock);
-	return peer_of(rb_find(dest, &port->peers.tree, peer_compare));
+	return peer_of(rb_find(dest, peer_tree(port, dest), peer_compare));
 }
 
 /* The first peer after @dest, or of all if that is NULL: for a walk that drops the lock. */
 struct iba_peer *iba_peer_after(struct iba_port *port, const struct iba_dest *dest)
 {
-	struct rb_root *tree = &port->peers.tree;
+	struct rb_root *trees = port->peers.table.trees;
+	struct rb_root *tree = dest ? peer_tree(port, dest) : trees;
+	struct rb_node *rb = dest ? rb_find_first(dest, tree, peer_compare_after) : rb_first(tree);
 
 	lockdep_assert_held(&port->lock);
-	return peer_of(dest ? rb_find_first(dest, tree, peer_compare_after) : rb_first(tree));
+	while (!rb && ++tree < trees + IBA_TABLE_TREES)
+		rb = rb_first(tree);
+	return peer_of(rb);
 }
 
 /* Finds or makes a peer, and counts the caller as a user. NULL without memory. */
@@ -55,7 +64,7 @@ struct iba_peer *iba_peer_open(struct iba_port *port, const struct iba_dest *des
 	if (!peer)
 		return NULL;
 	*peer = (struct iba_peer){ .dest = *dest, .port = port, .users = 1 };
-	rb_add(&peer->rb, &port->peers.tree, peer_less);
+	rb_add(&peer->rb, peer_tree(port, dest), peer_less);
 	return peer;
 }
 
@@ -78,7 +87,7 @@ static void peer_free(struct iba_peer *peer)
 
 	list_del(&peer->idle_node);
 	port->peers.nr_idle--;
-	rb_erase(&peer->rb, &port->peers.tree);
+	rb_erase(&peer->rb, peer_tree(port, &peer->dest));
 	port->ops->peer_free(peer);
 }
 

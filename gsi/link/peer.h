@@ -5,27 +5,26 @@
 #ifndef _GSI_LINK_PEER_H
 #define _GSI_LINK_PEER_H
 
-#include <linux/rbtree.h>
-
 #include "gsi/base/addr.h"
+#include "gsi/base/table.h"
 
 struct iba_port;
 
 /**
  * struct iba_peers - guarded by the port's lock
- * @tree: by destination
  * @idle: those that nothing uses, oldest first
  * @nr_idle: their number
+ * @table: all, by destination
  */
 struct iba_peers {
-	struct rb_root tree;
 	struct list_head idle;
 	u32 nr_idle;
+	struct iba_table table;
 };
 
 /**
  * struct iba_peer - one destination of a port
- * @rb: in the tree
+ * @rb: in the table
  * @dest: the key
  * @port: whose lock guards it
  * @users: while there are none, it is idle

@@ -26,6 +26,7 @@ struct iba_outlet {
 
 /**
  * struct iba_transport - what is allocated for each port
+ * @rcu: for freeing; kfree_rcu() wants it in the first page
  * @port: the link layer's part
  * @sched: the scheduler's, with every alarm of the port
  * @rmpp: RMPP's
@@ -35,15 +36,15 @@ struct iba_outlet {
  * @senders: by owner, then outlet
  * @throttled: senders whose requests wait for their owner to put datagrams back
  * @throttle_alarm: looks at those, since max_recv_bytes can be raised
- * @xacts: open transactions, by their wire TID
+ * @xacts: open transactions that have had a turn, by their wire TID
  * @next_id: the low half of the next wire TID
  * @sa_time: what is known of the SA's pace; NULL until a default query goes there
  * @timer: queues @work for the next alarm
  * @timer_at: for when it is set, or IBA_NEVER
  * @work: rings alarms, and sends what no caller had the time for
- * @rcu: for freeing
  */
 struct iba_transport {
+	struct rcu_head rcu;
 	struct iba_port port;
 	struct iba_sched sched;
 	struct iba_rmpp rmpp;
@@ -53,13 +54,12 @@ struct iba_transport {
 	struct rb_root senders;
 	struct list_head throttled;
 	struct iba_alarm throttle_alarm;
-	struct rb_root xacts;
+	struct iba_table xacts;
 	u32 next_id;
 	struct iba_sa_time *sa_time;
 	struct iba_timer timer;
 	u64 timer_at;
 	struct work_struct work;
-	struct rcu_head rcu;
 };
 
 /**

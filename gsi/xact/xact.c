@@ -34,10 +34,15 @@ static bool xact_less(struct rb_node *a, const struct rb_node *b)
 	return xact_compare(&xact_of(a)->id, b) < 0;
 }
 
+static struct iba_xact *xact_with_id(struct iba_transport *transport, u32 id)
+{
+	return xact_of(rb_find(&id, iba_table_tree(&transport->xacts, id), xact_compare));
+}
+
 /* One counter serves the whole port: a Linux responder tells requests apart by LID and TID. */
 static u32 next_id(struct iba_transport *transport)
 {
-	while (rb_find(&transport->next_id, &transport->xacts, xact_compare))
+	while (xact_with_id(transport, transport->next_id))
 		transport->next_id++;
 	return transport->next_id++;
 }
@@ -51,7 +56,7 @@ __be64 iba_wire_tid_next(struct iba_transport *transport)
 static struct iba_xact *xact_find(struct iba_transport *transport, const struct iba_head *head)
 {
 	u32 id = lower_32_bits(iba_head_tid(head));
-	struct iba_xact *xact = xact_of(rb_find(&id, &transport->xacts, xact_compare));
+	struct iba_xact *xact = xact_with_id(transport, id);
 
 	if (!xact || !xact->has_left || head->mad.tid != iba_wire_tid(&transport->port, id) ||
 	    (xact->id - id) >> RENEWAL_SHIFT > xact->renewals)
@@ -112,6 +117,13 @@ static void xact_ticket_done(struct iba_ticket *ticket, int err)
 	xact_try_left(container_of(ticket, struct iba_xact, ticket), err);
 }
 
+/* Not before its first turn, so that a backlog does not slow the search for a response. */
+static void xact_take_tid(struct iba_xact *xact, struct iba_transport *transport)
+{
+	xact->id = next_id(transport);
+	rb_add(&xact->rb, iba_table_tree(&transport->xacts, xact->id), xact_less);
+}
+
 static void xact_renew_tid(struct iba_xact *xact)
 {
 	iba_listener_cancel(&xact->exchange.listener);
@@ -138,7 +150,9 @@ static void xact_leave(struct iba_xact *xact)
 		return;
 	}
 
-	if (xact->spent && xact->request.read)
+	if (RB_EMPTY_NODE(&xact->rb))
+		xact_take_tid(xact, iba_transport(port));
+	else if (xact->spent && xact->request.read)
 		xact_renew_tid(xact);
 	packet.head.mad.tid = iba_wire_tid(port, xact->id);
 	packet.ticket = &xact->ticket;
@@ -311,14 +325,11 @@ static void xact_part(struct iba_xact *xact, int err)
 /* @xact is zeroed, but for its ops and its job's cancel. Set its request's patience next. */
 void iba_xact_open(struct iba_xact *xact, struct iba_flow *flow, const struct iba_send *send)
 {
-	struct iba_transport *transport = iba_transport(iba_flow_port(flow));
-
 	xact->exchange.ops = &exchange_ops;
 	xact->exchange.tid = iba_head_tid(&send->head);
 	xact->ticket.done = xact_ticket_done;
 	INIT_LIST_HEAD(&xact->sends);
-	xact->id = next_id(transport);
-	rb_add(&xact->rb, &transport->xacts, xact_less);
+	RB_CLEAR_NODE(&xact->rb);
 	xact_join(xact, flow, send);
 }
 
@@ -343,7 +354,10 @@ int iba_xact_move(struct iba_xact *xact, const struct iba_send *send)
 /* Ends the transaction, its transfers, and with @err the tries that have not left. */
 void iba_xact_close(struct iba_xact *xact, int err)
 {
-	rb_erase(&xact->rb, &iba_transport(iba_xact_port(xact))->xacts);
+	struct iba_transport *transport = iba_transport(iba_xact_port(xact));
+
+	if (!RB_EMPTY_NODE(&xact->rb))
+		rb_erase(&xact->rb, iba_table_tree(&transport->xacts, xact->id));
 	xact_part(xact, err);
 }
 

@@ -29,12 +29,12 @@ struct iba_xact_ops {
  * struct iba_xact - guarded by its port's lock
  * @job: its flow is set while it is open
  * @ops: see there
- * @rb: in the port's tree
+ * @rb: in the port's table; cleared until its first turn
  * @request: the scheduler's part
  * @exchange: RMPP's
  * @ticket: of the first of @sends, while that is leaving in one packet
  * @sends: tries that have yet to leave. All of them share an RMPP transfer.
- * @id: the low half of the wire TID
+ * @id: the low half of the wire TID, from that turn on
  * @renewals: how often that has changed, up to the number of earlier ones that are told apart
  * @spent: a Linux peer would discard another transfer with this TID
  * @has_left: some try has
