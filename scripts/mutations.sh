@@ -77,7 +77,7 @@ mutation "transport: a Set gets a new TID too" xact gsi/xact/xact.c \
 mutation "transport: a broken response leaves its TID in use" xact gsi/xact/xact.c \
 	'/xact->spent |= !!err;/d'
 mutation "transport: a post's data is no part of its identity" xact gsi/xact/posted.c \
-	's/sizeof(piece.digest) + length/sizeof(piece.digest) + min(length, 16U)/'
+	's/siphash(bytes, length/siphash(bytes, min(length, 16U)/'
 mutation "transport: a flushed send fails" qp_recovery gsi/link/ring.c \
 	's/wc->status == IB_WC_WR_FLUSH_ERR && !slot->suspect/false/'
 mutation "transport: a refused send succeeds" qp_recovery gsi/link/ring.c \

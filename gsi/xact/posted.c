@@ -3,9 +3,11 @@
  * Posted requests. Each is a transaction with one try and no outcome. The module
  * does not retry it, but knows a consumer's retry by its TID and its bytes.
  */
+#include <linux/hash.h>
 #include <linux/once.h>
 #include <linux/random.h>
 #include <linux/siphash.h>
+#include <linux/unaligned/packed_struct.h>
 
 #include "gsi/base/trace.h"
 #include "gsi/xact/post.h"
@@ -14,40 +16,64 @@
 /**
  * struct iba_posted - a posted request, until its response or its timeout
  * @xact: the transaction
- * @rb: among its peer's posted requests
+ * @rb: in the port's table
+ * @tid: the key, with the next four. Consumers count their TIDs up, so with this first
+ *	a burst touches only the two ends of each tree.
+ * @digest: of the first post, whose bytes are its consumer's again by the next
+ * @peer: where it goes
+ * @owner: whose it is
+ * @length: of each post
  * @repeats: posts that have come while an earlier one had yet to leave
- * @owner: half of the key
- * @digest: the other half. The first post's bytes are its consumer's again by then.
  */
 struct iba_posted {
 	struct iba_xact xact;
 	struct rb_node rb;
-	u32 repeats;
-	const struct iba_owner *owner;
+	u64 tid;
 	u64 digest;
+	const struct iba_peer *peer;
+	const struct iba_owner *owner;
+	u32 length;
+	u32 repeats;
 };
 
-/*
- * Covers the bytes, TID included, the partition and the remote queue pair. The key
- * is secret, because a consumer may be passing on bytes that a stranger chose.
- */
+/* Secret, because a consumer may be passing on bytes that a stranger chose. */
+static siphash_key_t digest_key __read_mostly;
+
+/* Most of a MAD is padding. Only pieces of one length are compared, so that need not count. */
+static u64 digest_of_piece(const u8 *bytes, u32 length)
+{
+	while (length >= sizeof(u64) && !__get_unaligned_cpu64(bytes + length - sizeof(u64)))
+		length -= sizeof(u64);
+	return siphash(bytes, length, &digest_key);
+}
+
+static noinline_for_stack u64 digest_of_scattered(const IBT_BUFFER *buffers, u32 offset, u32 length)
+{
+	u8 bytes[IB_MAD_BLOCK_SIZE] __aligned(SIPHASH_ALIGNMENT);
+
+	iba_buffers_copy(buffers, bytes, offset, length);
+	return digest_of_piece(bytes, length);
+}
+
+/* Covers the bytes, however they are split into buffers, the partition and the queue pair. */
 static u64 digest_of(const struct iba_send *send)
 {
-	static siphash_key_t key;
-	struct {
-		u64 digest;
-		u8 bytes[IB_MAD_BLOCK_SIZE];
-	} __aligned(SIPHASH_ALIGNMENT) piece;
+	const IBT_BUFFER *first = send->buffers;
 	u32 offset, length;
+	u64 digest = 0;
 
-	get_random_once(&key, sizeof(key));
-	piece.digest = (u64)iba_partition(send->addr.pkey) << 32 | send->addr.qp;
+	get_random_once(&digest_key, sizeof(digest_key));
 	for (offset = 0; offset < send->length; offset += length) {
-		length = min_t(u32, send->length - offset, sizeof(piece.bytes));
-		iba_buffers_copy(send->buffers, piece.bytes, offset, length);
-		piece.digest = siphash(&piece, sizeof(piece.digest) + length, &key);
+		u64 piece;
+
+		length = min_t(u32, send->length - offset, IB_MAD_BLOCK_SIZE);
+		if (offset + length <= first->ByteCount)
+			piece = digest_of_piece(first->pData + offset, length);
+		else
+			piece = digest_of_scattered(first, offset, length);
+		digest = offset ? siphash_2u64(digest, piece, &digest_key) : piece;
 	}
-	return piece.digest;
+	return digest ^ ((u64)iba_partition(send->addr.pkey) << 32 | send->addr.qp);
 }
 
 static struct iba_posted *posted_of(struct iba_xact *xact)
@@ -55,9 +81,15 @@ static struct iba_posted *posted_of(struct iba_xact *xact)
 	return container_of(xact, struct iba_posted, xact);
 }
 
+static struct rb_root *posted_tree(const struct iba_posted *posted)
+{
+	return iba_table_tree(&iba_transport(posted->peer->port)->posted,
+			      hash_64(posted->tid, ilog2(IBA_TABLE_TREES)));
+}
+
 static void posted_finish(struct iba_xact *xact, int err)
 {
-	rb_erase(&posted_of(xact)->rb, &iba_transport_peer(xact->exchange.way->peer)->posted);
+	rb_erase(&posted_of(xact)->rb, posted_tree(posted_of(xact)));
 	iba_xact_close(xact, err);
 	kfree(posted_of(xact));
 }
@@ -116,6 +148,8 @@ struct iba_posted *iba_posted_alloc(const struct iba_owner *owner, const struct 
 	posted->xact.ops = &posted_ops;
 	posted->xact.job.cancel = posted_cancel;
 	posted->owner = owner;
+	posted->tid = iba_head_tid(&send->head);
+	posted->length = send->length;
 	posted->digest = digest_of(send);
 	return posted;
 }
@@ -125,22 +159,24 @@ static int posted_compare(struct rb_node *rb_a, const struct rb_node *rb_b)
 	const struct iba_posted *a = rb_entry(rb_a, struct iba_posted, rb);
 	const struct iba_posted *b = rb_entry(rb_b, struct iba_posted, rb);
 
-	return iba_compare(a->digest, b->digest) ?:
+	return iba_compare(a->tid, b->tid) ?: iba_compare(a->digest, b->digest) ?:
+	       iba_compare(a->length, b->length) ?:
+	       iba_compare((uintptr_t)a->peer, (uintptr_t)b->peer) ?:
 	       iba_compare((uintptr_t)a->owner, (uintptr_t)b->owner);
 }
 
 /* Queues a post as a try of the request that it repeats, or else of a new one. */
 void iba_posted_queue(struct iba_post *post)
 {
-	struct rb_root *tree = &iba_transport_peer(post->flow->way.peer)->posted;
-	struct iba_posted *posted;
+	struct iba_posted *posted = post->spare;
+	struct rb_node *twin;
 
-	posted = rb_entry_safe(rb_find_add(&post->spare->rb, tree, posted_compare),
-			       struct iba_posted, rb);
-	if (posted) {
-		kfree(post->spare);
+	posted->peer = post->flow->way.peer;
+	twin = rb_find_add(&posted->rb, posted_tree(posted), posted_compare);
+	if (twin) {
+		kfree(posted);
+		posted = rb_entry(twin, struct iba_posted, rb);
 	} else {
-		posted = post->spare;
 		iba_xact_open(&posted->xact, post->flow, &post->send);
 	}
 

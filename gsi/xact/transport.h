@@ -37,6 +37,7 @@ struct iba_outlet {
  * @throttled: senders whose requests wait for their owner to put datagrams back
  * @throttle_alarm: looks at those, since max_recv_bytes can be raised
  * @xacts: open transactions that have had a turn, by their wire TID
+ * @posted: unanswered posted requests, by what makes a post a retry
  * @next_id: the low half of the next wire TID
  * @sa_time: what is known of the SA's pace; NULL until a default query goes there
  * @timer: queues @work for the next alarm
@@ -55,6 +56,7 @@ struct iba_transport {
 	struct list_head throttled;
 	struct iba_alarm throttle_alarm;
 	struct iba_table xacts;
+	struct iba_table posted;
 	u32 next_id;
 	struct iba_sa_time *sa_time;
 	struct iba_timer timer;
@@ -67,13 +69,11 @@ struct iba_transport {
  * @rmpp: RMPP's part, and in that the link layer's
  * @pace: the scheduler's
  * @flows: those to this peer, in use or not
- * @posted: its unanswered posted requests, by what makes a post a retry
  */
 struct iba_transport_peer {
 	struct iba_rmpp_peer rmpp;
 	struct iba_pace pace;
 	struct rb_root flows;
-	struct rb_root posted;
 };
 
 /* engine.c */
