@@ -31,13 +31,6 @@ void iba_channel_init(struct iba_channel *channel, u32 max_preparing)
 		INIT_LIST_HEAD(&channel->ranks[rank]);
 }
 
-/* @places is IBA_UNLIMITED if it costs nothing to go on listening for an answer. */
-void iba_channel_set_buffers(struct iba_channel *channel, u32 buffers, u32 places)
-{
-	channel->limit[IBA_CREDITS] = buffers / 2;
-	channel->limit[IBA_PLACES] = places;
-}
-
 /* Has @channel share the limits of @lender from now on, or keep to its own if that is NULL. */
 void iba_channel_borrow(struct iba_channel *channel, struct iba_channel *lender)
 {
@@ -195,7 +188,8 @@ void iba_client_charge(struct iba_client *client, enum iba_resource resource, in
 	channel->used[resource] += amount;
 	if (channel->lender)
 		channel->lender->used[resource] += amount;
-	line_update(client, IBA_TRAFFIC_REQUESTS);
+	if (!list_empty(&client->lines[IBA_TRAFFIC_REQUESTS].node))
+		line_update(client, IBA_TRAFFIC_REQUESTS);
 }
 
 /* Resumes a whole list of the client's own sources of requests. */
@@ -229,6 +223,8 @@ void iba_source_start(struct iba_source *source)
 /* Takes it out of wherever it waits. */
 void iba_source_stop(struct iba_source *source)
 {
+	if (list_empty(&source->node) && !source->preparing)
+		return;
 	list_del_init(&source->node);
 	source_line(source)->preparing -= source->preparing;
 	source->preparing = false;

@@ -88,7 +88,6 @@ struct iba_source {
 };
 
 void iba_channel_init(struct iba_channel *channel, u32 max_preparing);
-void iba_channel_set_buffers(struct iba_channel *channel, u32 buffers, u32 places);
 void iba_channel_borrow(struct iba_channel *channel, struct iba_channel *lender);
 struct iba_source *iba_channel_next(struct iba_channel *channel, enum iba_traffic traffic);
 bool iba_channel_has_turn(const struct iba_channel *channel, enum iba_traffic traffic);
@@ -106,6 +105,19 @@ void iba_source_start(struct iba_source *source);
 void iba_source_stop(struct iba_source *source);
 void iba_source_resume(struct iba_source *source);
 bool iba_source_prepare(struct iba_source *source);
+
+/* @places is IBA_UNLIMITED if it costs nothing to go on listening for an answer. */
+static inline void iba_channel_set_buffers(struct iba_channel *channel, u32 buffers, u32 places)
+{
+	channel->limit[IBA_CREDITS] = buffers / 2;
+	channel->limit[IBA_PLACES] = places;
+}
+
+/* Whether no source is in line, with credit or without. */
+static inline bool iba_channel_is_idle(const struct iba_channel *channel)
+{
+	return !channel->ranked && list_empty(&channel->data);
+}
 
 /* From its own turn: it waits on @list until it is resumed or stopped. */
 static inline void iba_source_park(struct iba_source *source, struct list_head *list)

@@ -92,7 +92,8 @@ static void outlet_update(struct iba_transport *transport, struct iba_outlet *ou
 
 static bool outlet_has_turn(const struct iba_outlet *outlet)
 {
-	return (iba_channel_has_turn(&outlet->channel, IBA_TRAFFIC_DATA) ||
+	return !iba_channel_is_idle(&outlet->channel) &&
+	       (iba_channel_has_turn(&outlet->channel, IBA_TRAFFIC_DATA) ||
 		iba_channel_has_turn(&outlet->channel, IBA_TRAFFIC_REQUESTS)) &&
 	       iba_packet_has_room(outlet->qp);
 }
