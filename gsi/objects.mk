@@ -14,7 +14,7 @@ iba_gsi-y += $(addprefix gsi/sched/,pace.o turn.o way.o window.o)
 iba_gsi-y += $(addprefix gsi/link/,\
 	address.o ah.o arrival.o block.o mad.o message.o packet.o peer.o port.o port_event.o \
 	qp.o receives.o ring.o send.o setup.o)
-iba_gsi-y += $(addprefix gsi/link/,capture.o digest.o driver.o)
+iba_gsi-y += $(addprefix gsi/link/,capture.o cq.o digest.o driver.o)
 iba_gsi-y += $(addprefix gsi/base/,keys.o pcap.o)
 iba_gsi-y += $(addprefix gsi/base/,alarm.o param.o stats.o workers.o)
 

@@ -15,6 +15,8 @@
 extern struct iba_wheel *iba_gsi_wheel;
 /* The module's own work, which never waits for a consumer. */
 extern struct workqueue_struct *iba_core_wq;
+/* Polls the completion queues of our own queue pairs. */
+extern struct workqueue_struct *iba_cq_wq;
 /* Makes address handles. */
 extern struct workqueue_struct *iba_ah_wq;
 /* Grows and shrinks pools. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Describing and checking a packet that has arrived, and passing it up.
+ * Describing and checking a packet that has arrived.
  */
 #include "gsi/base/trace.h"
 #include "gsi/link/address.h"
@@ -34,40 +34,43 @@ static bool came_here(const struct iba_qp *qp, const struct ib_wc *wc)
 	return qp != &port->qp1 || wc->qp->pd == port->pd;
 }
 
-/* Under RCU, which unplugging and deregistering wait for. */
-void iba_arrive(struct iba_qp *qp, const struct ib_wc *wc, const struct ib_grh *grh,
-		const void *mad, const struct ib_mad_send_buf *listener)
+/*
+ * Fills in @arrival, and says whether to pass it up. Both happen in one hold of
+ * RCU, which unplugging and deregistering wait for.
+ */
+bool iba_arrive(struct iba_arrival *arrival, struct iba_qp *qp, const struct ib_wc *wc,
+		const struct ib_grh *grh, const void *mad, const struct ib_mad_send_buf *listener)
 {
 	u32 length = max_t(u32, wc->byte_len, sizeof(*grh)) - sizeof(*grh);
 	struct iba_port *port = qp->port;
-	struct iba_arrival arrival;
 
 	if (READ_ONCE(port->dead))
-		return;
-	arrival.port = port;
-	arrival.qp = qp;
-	arrival.listener = listener;
-	arrival.mad = mad;
-	memcpy_and_pad(&arrival.head, sizeof(arrival.head), mad, length, 0);
-	arrival.length = min(length, iba_head_mad_size(&arrival.head));
+		return false;
+	arrival->port = port;
+	arrival->qp = qp;
+	arrival->listener = listener;
+	arrival->mad = mad;
+	memcpy_and_pad(&arrival->head, sizeof(arrival->head), mad, length, 0);
+	arrival->length = min(length, iba_head_mad_size(&arrival->head));
 	if (wc->wc_flags & IB_WC_GRH)
-		arrival.grh = *grh;
-	iba_addr_from_wc(&arrival.addr, port, wc, &arrival.grh);
+		arrival->grh = *grh;
+	iba_addr_from_wc(&arrival->addr, port, wc, &arrival->grh);
 	/* A UD queue pair has one P_Key, and its completions do not name it. */
 	if (qp != &port->qp1) {
-		arrival.addr.pkey_index = READ_ONCE(qp->pkey_index);
-		arrival.addr.pkey = READ_ONCE(qp->pkey);
+		arrival->addr.pkey_index = READ_ONCE(qp->pkey_index);
+		arrival->addr.pkey = READ_ONCE(qp->pkey);
 	}
-	arrival.from = iba_route_dest(&arrival.addr.route);
+	arrival->from = iba_route_dest(&arrival->addr.route);
 
 	iba_count(&port->counters, IBA_PACKETS_RECEIVED);
-	trace_iba_receive(port->guid, &arrival.from, &arrival.head, length);
+	trace_iba_receive(port->guid, &arrival->from, &arrival->head, length);
 	if (iba_capturing())
-		iba_capture_arrival(&arrival, qp == &port->qp1 ? 1 : wc->qp->qp_num);
-	if (!arrival_is_mad(&arrival, length))
-		iba_arrival_drop(&arrival, IBA_DROP_SHORT);
+		iba_capture_arrival(arrival, qp == &port->qp1 ? 1 : wc->qp->qp_num);
+	if (!arrival_is_mad(arrival, length))
+		iba_arrival_drop(arrival, IBA_DROP_SHORT);
 	else if (!came_here(qp, wc))
-		iba_arrival_drop(&arrival, IBA_DROP_WRONG_SOURCE);
+		iba_arrival_drop(arrival, IBA_DROP_WRONG_SOURCE);
 	else
-		port->user->receive(&arrival);
+		return true;
+	return false;
 }

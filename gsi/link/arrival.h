@@ -33,8 +33,8 @@ struct iba_arrival {
 	struct ib_grh grh;
 };
 
-void iba_arrive(struct iba_qp *qp, const struct ib_wc *wc, const struct ib_grh *grh,
-		const void *mad, const struct ib_mad_send_buf *listener);
+bool iba_arrive(struct iba_arrival *arrival, struct iba_qp *qp, const struct ib_wc *wc,
+		const struct ib_grh *grh, const void *mad, const struct ib_mad_send_buf *listener);
 
 static inline void iba_arrival_drop(const struct iba_arrival *arrival, enum iba_counter reason)
 {

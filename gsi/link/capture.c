@@ -111,7 +111,7 @@ void iba_capture_send(const struct iba_ah *ah, u32 from_qp, u32 to_qp, u16 pkey_
 	capture_add(ah->port, &packet, pkey_index);
 }
 
-/* Takes the port's lock. */
+/* With the port's lock or without. A LID that is just changing may show as either. */
 void iba_capture_arrival(const struct iba_arrival *arrival, u32 to_qp)
 {
 	const struct iba_route *route = &arrival->addr.route;
@@ -126,9 +126,7 @@ void iba_capture_arrival(const struct iba_arrival *arrival, u32 to_qp)
 		.length = arrival->length,
 	};
 
-	iba_port_lock(port);
-	packet.dlid = port->info.lid | route->path_bits;
-	iba_port_unlock(port);
+	packet.dlid = data_race(port->info.lid) | route->path_bits;
 	if (route->grh)
 		packet.grh = arrival->grh;
 	show_wide_lids(&packet);

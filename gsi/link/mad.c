@@ -148,11 +148,13 @@ static void mad_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *lis
 			 struct ib_mad_recv_wc *wc)
 {
 	struct iba_port *port = agent->context;
+	struct iba_arrival arrival;
 
 	rcu_read_lock();
 	/* A handler can run before the port has the agent that registering returns. */
-	if (smp_load_acquire(&port->agent))
-		iba_arrive(&port->qp1, wc->wc, wc->recv_buf.grh, wc->recv_buf.mad, listener);
+	if (smp_load_acquire(&port->agent) &&
+	    iba_arrive(&arrival, &port->qp1, wc->wc, wc->recv_buf.grh, wc->recv_buf.mad, listener))
+		port->user->receive(&arrival);
 	rcu_read_unlock();
 	ib_free_recv_mad(wc);
 }

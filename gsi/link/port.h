@@ -31,12 +31,14 @@ struct iba_arrival;
  * struct iba_port_ops - the way up to whoever sends; called under the port's lock
  * @send: gives up to @turns to what waits, leaves the rest to a worker, and calls
  *	iba_packets_flush()
+ * @answer: under RCU; takes a response that came to a queue pair of ours
  * @resume: the address handle that these @sources wait for is made, or has failed
  * @peer_create: allocates a peer with the upper layers' parts, or returns NULL
  * @peer_free: frees an idle one
  */
 struct iba_port_ops {
 	void (*send)(struct iba_port *port, unsigned int turns);
+	void (*answer)(const struct iba_arrival *arrival);
 	void (*resume)(struct list_head *sources);
 	struct iba_peer *(*peer_create)(struct iba_port *port);
 	void (*peer_free)(struct iba_peer *peer);
@@ -44,8 +46,8 @@ struct iba_port_ops {
 
 /**
  * struct iba_port_user - the way up to whoever receives
- * @receive: under RCU, in a worker that must not wait. Calls for one queue pair
- *	are serial.
+ * @receive: takes any other packet, under RCU, in a worker that must not wait. Calls
+ *	for one queue pair are serial.
  * @notify: under the registry's mutex, after the port's info has changed
  */
 struct iba_port_user {

@@ -78,10 +78,8 @@ static void qp_destroy(struct iba_qp *qp)
 			synchronize_rcu();
 		ib_destroy_qp(qp->ib);
 	}
-	if (qp->cq)
-		ib_free_cq(qp->cq);
+	iba_cq_destroy(qp);
 	qp->ib = NULL;
-	qp->cq = NULL;
 	atomic_set(&qp->receives.posted, 0);
 
 	iba_port_lock(qp->port);
@@ -104,15 +102,13 @@ static int qp_create(struct iba_qp *qp)
 		.cap.max_recv_sge = 1,
 	};
 	struct ib_qp *ib;
-	struct ib_cq *cq;
+	int err;
 
-	cq = ib_alloc_cq_any(qp->port->device, qp, IBA_QP_SEND_SLOTS + IBA_QP_MAX_BUFFERS,
-			     IB_POLL_UNBOUND_WORKQUEUE);
-	if (IS_ERR(cq))
-		return PTR_ERR(cq);
-	qp->cq = cq;
-	attr.send_cq = cq;
-	attr.recv_cq = cq;
+	err = iba_cq_create(qp);
+	if (err)
+		return err;
+	attr.send_cq = qp->cq.ib;
+	attr.recv_cq = qp->cq.ib;
 	ib = ib_create_qp(qp->port->pd, &attr);
 	if (IS_ERR(ib))
 		return PTR_ERR(ib);

@@ -17,6 +17,8 @@
 #define IBA_QP_MIN_BUFFERS	192
 /* 1.3 MiB on InfiniBand, and a quarter of what hfi1 allows. */
 #define IBA_QP_MAX_BUFFERS	4096
+/* Completions in one hold of the lock. As many as the RDMA core polls at once. */
+#define IBA_CQ_BATCH		16
 
 struct iba_ah;
 struct iba_port;
@@ -62,12 +64,32 @@ struct iba_ring {
  * @allocated: the buffers in @blocks
  * @posted: those that the device or the completion handler has
  * @open: the handler posts a buffer again when it is done with it
+ * @used: buffers that the handler is done with in this batch
+ * @wrs: for those
+ * @sges: likewise
  */
 struct iba_receives {
 	struct list_head blocks;
 	u32 allocated;
 	atomic_t posted;
 	bool open;
+	u32 used;
+	struct ib_recv_wr wrs[IBA_CQ_BATCH];
+	struct ib_sge sges[IBA_CQ_BATCH];
+};
+
+/**
+ * struct iba_cq - serves both queues
+ * @ib: or NULL
+ * @open: @work may use it
+ * @work: polls it, and calls each completion's handler under RCU and the port's lock
+ * @wcs: one batch
+ */
+struct iba_cq {
+	struct ib_cq *ib;
+	bool open;
+	struct work_struct work;
+	struct ib_wc wcs[IBA_CQ_BATCH];
 };
 
 /**
@@ -87,7 +109,7 @@ struct iba_receives {
  * @controls: control packets that wait for anything
  * @backlog: those of them that wait only for a slot
  * @ib: or NULL. Only the worker changes it, while the state is not IBA_QP_READY.
- * @cq: likewise; serves both queues
+ * @cq: the completion queue
  * @ring: the send queue
  * @receives: the receive queue
  * @work: makes, mends, grows and shrinks it
@@ -110,7 +132,7 @@ struct iba_qp {
 	struct list_head backlog;
 
 	struct ib_qp *ib;
-	struct ib_cq *cq;
+	struct iba_cq cq;
 	struct iba_ring ring;
 	struct iba_receives receives;
 	struct work_struct work;
@@ -128,6 +150,10 @@ void iba_qps_age(struct iba_port *port);
 void iba_qps_close(struct iba_port *port);
 void iba_qps_exit(struct iba_port *port);
 
+/* cq.c; for the worker */
+int iba_cq_create(struct iba_qp *qp);
+void iba_cq_destroy(struct iba_qp *qp);
+
 /* ring.c. The first two sleep, and the others need the port's lock. */
 int iba_ring_create(struct iba_qp *qp);
 void iba_ring_destroy(struct iba_qp *qp);
@@ -138,7 +164,8 @@ bool iba_ring_post(struct iba_qp *qp);
 void iba_ring_settle(struct iba_qp *qp, int err);
 void iba_ring_fail(struct iba_qp *qp, int err);
 
-/* receives.c; for the worker */
+/* receives.c. The first ends a batch of completions, and the others are for the worker. */
+bool iba_receives_repost(struct iba_qp *qp);
 int iba_receives_start(struct iba_qp *qp);
 int iba_receives_grow(struct iba_qp *qp, u32 wanted);
 void iba_receives_trim(struct iba_qp *qp, u32 wanted);

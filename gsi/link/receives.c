@@ -13,48 +13,82 @@ static u32 buffer_size(const struct iba_qp *qp)
 	return sizeof(struct ib_grh) + rdma_max_mad_size(qp->port->device, qp->port->num);
 }
 
-static int buffer_post(struct iba_qp *qp, struct iba_buffer *buffer)
+/* Hands @buffer back to the device's side, and describes it. */
+static void buffer_describe(struct iba_qp *qp, struct iba_buffer *buffer, struct ib_recv_wr *wr,
+			    struct ib_sge *sge)
 {
-	struct ib_sge sge = {
+	*sge = (struct ib_sge){
 		.addr = buffer->dma,
 		.length = buffer_size(qp),
 		.lkey = qp->port->pd->local_dma_lkey,
 	};
-	struct ib_recv_wr wr = { .wr_cqe = &buffer->cqe, .sg_list = &sge, .num_sge = 1 };
+	*wr = (struct ib_recv_wr){ .wr_cqe = &buffer->cqe, .sg_list = sge, .num_sge = 1 };
+	ib_dma_sync_single_for_device(qp->port->device, sge->addr, sge->length, DMA_FROM_DEVICE);
+}
 
-	ib_dma_sync_single_for_device(qp->port->device, sge.addr, sge.length, DMA_FROM_DEVICE);
-	return ib_post_recv(qp->ib, &wr, NULL);
+static void buffers_not_posted(struct iba_qp *qp, u32 count)
+{
+	if (READ_ONCE(qp->receives.open))
+		iba_qp_stop(qp, true);
+	if (atomic_sub_and_test(count, &qp->receives.posted))
+		wake_up(&qp->drained);
+}
+
+static void buffer_pass_up(struct iba_qp *qp, struct iba_buffer *buffer, const struct ib_wc *wc)
+	__must_hold(&qp->port->lock)
+{
+	struct iba_port *port = qp->port;
+	struct iba_arrival arrival;
+
+	ib_dma_sync_single_for_cpu(port->device, buffer->dma, buffer_size(qp), DMA_FROM_DEVICE);
+	if (!iba_arrive(&arrival, qp, wc, buffer->data, buffer->data + sizeof(struct ib_grh), NULL))
+		return;
+	if (likely(ib_response_mad(&arrival.head.mad))) {
+		port->ops->answer(&arrival);
+		return;
+	}
+	iba_port_send_and_unlock(port);
+	port->user->receive(&arrival);
+	iba_port_lock(port);
 }
 
 static void buffer_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct iba_buffer *buffer = container_of(wc->wr_cqe, struct iba_buffer, cqe);
 	struct iba_qp *qp = cq->cq_context;
-	struct iba_port *port = qp->port;
-	bool kept = false;
+	struct iba_receives *receives = &qp->receives;
+	u32 i;
 
-	/* This also lets the worker wait for a handler that has seen the queue as open. */
-	rcu_read_lock();
 	if (likely(wc->status == IB_WC_SUCCESS)) {
-		ib_dma_sync_single_for_cpu(port->device, buffer->dma, buffer_size(qp),
-					   DMA_FROM_DEVICE);
-		iba_arrive(qp, wc, buffer->data, buffer->data + sizeof(struct ib_grh), NULL);
-	} else if (wc->status != IB_WC_WR_FLUSH_ERR) {
+		buffer_pass_up(qp, buffer, wc);
+	} else if (wc->status == IB_WC_WR_FLUSH_ERR) {
+		buffers_not_posted(qp, 1);
+		return;
+	} else {
 		/* A packet too long for a MAD. If that breaks the queue pair, flushes follow. */
-		iba_drop(IBA_DROP_SHORT, port->guid, &(struct iba_dest){}, 0);
+		iba_drop(IBA_DROP_SHORT, qp->port->guid, &(struct iba_dest){}, 0);
 	}
 
-	if (READ_ONCE(qp->receives.open)) {
-		kept = wc->status != IB_WC_WR_FLUSH_ERR && !buffer_post(qp, buffer);
-		if (unlikely(!kept)) {
-			iba_port_lock(port);
-			iba_qp_stop(qp, true);
-			iba_port_unlock(port);
-		}
-	}
-	rcu_read_unlock();
-	if (unlikely(!kept) && atomic_dec_and_test(&qp->receives.posted))
-		wake_up(&qp->drained);
+	i = receives->used++;
+	buffer_describe(qp, buffer, &receives->wrs[i], &receives->sges[i]);
+	if (i)
+		receives->wrs[i - 1].next = &receives->wrs[i];
+}
+
+/* Posts the buffers of a batch of completions again. Returns false if it had none. */
+bool iba_receives_repost(struct iba_qp *qp)
+{
+	struct iba_receives *receives = &qp->receives;
+	const struct ib_recv_wr *refused = NULL;
+	u32 used = receives->used;
+
+	lockdep_assert_held(&qp->port->lock);
+	if (!used)
+		return false;
+	receives->used = 0;
+	if (unlikely(!READ_ONCE(receives->open) || ib_post_recv(qp->ib, receives->wrs, &refused)))
+		buffers_not_posted(qp, used - (refused ? refused - receives->wrs : 0));
+	return true;
 }
 
 static int block_post(struct iba_qp *qp, struct iba_block *block)
@@ -64,10 +98,13 @@ static int block_post(struct iba_qp *qp, struct iba_block *block)
 
 	for (i = 0; i < block->count; i++) {
 		struct iba_buffer *buffer = iba_block_item(block, i);
+		struct ib_recv_wr wr;
+		struct ib_sge sge;
 
 		buffer->cqe.done = buffer_done;
+		buffer_describe(qp, buffer, &wr, &sge);
 		atomic_inc(&qp->receives.posted);
-		err = buffer_post(qp, buffer);
+		err = ib_post_recv(qp->ib, &wr, NULL);
 		if (err) {
 			atomic_dec(&qp->receives.posted);
 			return err;

@@ -77,9 +77,8 @@ static void slot_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct iba_slot *slot = container_of(wc->wr_cqe, struct iba_slot, buffer.cqe), *first;
 	struct iba_qp *qp = cq->cq_context;
-	struct iba_port *port = qp->port;
 
-	iba_port_lock(port);
+	lockdep_assert_held(&qp->port->lock);
 	if (unlikely(wc->status != IB_WC_SUCCESS))
 		iba_qp_stop(qp, false);
 	if (likely(slot->posted)) {
@@ -92,12 +91,6 @@ static void slot_done(struct ib_cq *cq, struct ib_wc *wc)
 	}
 	if (unlikely(qp->state != IBA_QP_READY) && !qp->ring.signalled)
 		wake_up(&qp->drained);
-	/*
-	 * This worker has a high priority, and no answer paces these completions. If it
-	 * sent the next requests itself, a sweep of dead peers would take all of a CPU.
-	 */
-	port->ops->send(port, 0);
-	iba_port_unlock(port);
 }
 
 bool iba_ring_has_room(const struct iba_qp *qp)

@@ -83,6 +83,7 @@ static void transport_peer_free(struct iba_peer *link_peer)
 
 static const struct iba_port_ops transport_ops = {
 	.send = transport_send,
+	.answer = iba_xact_receive,
 	.resume = iba_sources_resume,
 	.peer_create = transport_peer_create,
 	.peer_free = transport_peer_free,

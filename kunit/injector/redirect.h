@@ -68,7 +68,7 @@
 #define xa_alloc_cyclic(...)	    IBA_OR_ERR(-ENOMEM, xa_alloc_cyclic, __VA_ARGS__)
 #define __xa_alloc_cyclic(...)	    IBA_OR_ERR(-ENOMEM, __xa_alloc_cyclic, __VA_ARGS__)
 
-#define ib_alloc_cq_any(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), ib_alloc_cq_any, __VA_ARGS__)
+#define __ib_create_cq(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), __ib_create_cq, __VA_ARGS__)
 #define ib_create_qp(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), ib_create_qp, __VA_ARGS__)
 #define ib_create_send_mad(...)	    IBA_OR_ERR(ERR_PTR(-ENOMEM), ib_create_send_mad, __VA_ARGS__)
 #define ib_dma_map_single(...)	    IBA_OR_ERR(DMA_MAPPING_ERROR, ib_dma_map_single, __VA_ARGS__)

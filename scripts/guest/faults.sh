@@ -9,7 +9,7 @@ INJECTOR=/sys/module/iba_test_injector/parameters
 # Imports that are named like something that can fail.
 SUSPECTS='alloc|dup|asprintf|create|insert|reserve|_open|^_*(dma|ib|rdma|xa|ida|idr|rht|rhashtable)_'
 # Those that only read, or only release. xa_store() fills a slot that is reserved.
-CANNOT_FAIL='ib_(free_.*|destroy_qp_user|unregister_.*|register_event_handler|modify_mad|response_mad)
+CANNOT_FAIL='ib_(free_.*|destroy_cq_user|destroy_qp_user|unregister_.*|register_event_handler|modify_mad|response_mad)
 ib_(get_mad_data_offset|is_mad_class_rmpp|port_immutable_read|rate_to_mbps)
 ib_get_(gids_from_rdma_hdr|rdma_header_version)
 _*dma_(unmap|sync)_.*
@@ -23,7 +23,7 @@ stream_open
 trace_event_buffer_reserve'
 # The injector's allocators, and what the inline functions with a site call.
 BEHIND_A_SITE='iba_real_.*|rhashtable_insert_slow|rht_bucket_nested_insert
-__ib_alloc_cq_any|ib_create_qp_kernel|dma_map_page_attrs'
+ib_create_qp_kernel|dma_map_page_attrs'
 
 listed_sites() {
 	readelf -p .iba_fault_sites "$MODULE" | awk '/^ *\[/ { print $NF }' | sort
