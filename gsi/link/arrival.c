@@ -50,7 +50,10 @@ bool iba_arrive(struct iba_arrival *arrival, struct iba_qp *qp, const struct ib_
 	arrival->qp = qp;
 	arrival->listener = listener;
 	arrival->mad = mad;
-	memcpy_and_pad(&arrival->head, sizeof(arrival->head), mad, length, 0);
+	if (likely(length >= sizeof(arrival->head)))
+		arrival->head = *(const struct iba_head *)mad;
+	else
+		memcpy_and_pad(&arrival->head, sizeof(arrival->head), mad, length, 0);
 	arrival->length = min(length, iba_head_mad_size(&arrival->head));
 	if (wc->wc_flags & IB_WC_GRH)
 		arrival->grh = *grh;

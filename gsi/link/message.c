@@ -47,15 +47,28 @@ void iba_message_drop(const struct iba_dgrm *message, enum iba_counter reason)
 		 iba_message_mad(message)->common.TransactionID);
 }
 
+/* What follows an InfiniBand MAD in a first datagram. A consumer may have written there. */
+struct mad_tail {
+	u64 words[(sizeof(MAD) - IB_MAD_BLOCK_SIZE) / sizeof(u64)];
+};
+
 /* A datagram that holds @length bytes of @mad, and whose other fields are to be set. */
 static struct iba_dgrm *dgrm_with(const void *mad, u32 length, bool first)
 {
 	bool large = first || length > IB_MAD_BLOCK_SIZE;
 	struct iba_dgrm *dgrm = iba_pool_take(large ? large_pool : small_pool, GFP_ATOMIC);
+	void *data;
 
 	if (!dgrm)
 		return NULL;
-	memcpy_and_pad(dgrm->buffers[1].pData, dgrm->buffers[1].ByteCount, mad, length, 0);
+	data = dgrm->buffers[1].pData;
+	if (large && length == IB_MAD_BLOCK_SIZE) {
+		/* With a fixed size the compiler picks the machine's best way to clear it. */
+		*(struct mad_tail *)(data + length) = (struct mad_tail){};
+		memcpy(data, mad, length);
+	} else {
+		memcpy_and_pad(data, dgrm->buffers[1].ByteCount, mad, length, 0);
+	}
 	dgrm->buffers[1].ByteCount = length;
 	dgrm->element.Element.RecvByteCount = sizeof(IB_GRH) + length;
 	dgrm->element.Element.Status = FSUCCESS;
@@ -82,7 +95,7 @@ struct iba_dgrm *iba_message_create(const struct iba_arrival *arrival, bool firs
 		memcpy(grh, &arrival->grh, sizeof(*grh));
 		BSWAP_IB_GRH(grh);
 	} else {
-		memset(grh, 0, sizeof(*grh));
+		*grh = (IB_GRH){};
 	}
 
 	cb = iba_cb(dgrm);

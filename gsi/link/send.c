@@ -43,10 +43,12 @@ void iba_packet_write(const struct iba_packet *packet, void *to, u32 size)
 	const u32 head = sizeof(packet->head);
 	u32 end = packet->buffers ? max(head, packet->headers + packet->length) : head;
 
-	memcpy(to, &packet->head, head);
+	*(struct iba_head *)to = packet->head;
 	if (packet->headers > head)
 		iba_buffers_copy(packet->buffers, to + head, head, packet->headers - head);
-	iba_buffers_copy(packet->buffers, to + packet->headers, packet->offset, packet->length);
+	if (packet->length)
+		iba_buffers_copy(packet->buffers, to + packet->headers, packet->offset,
+				 packet->length);
 	if (size > end)
 		memset(to + end, 0, size - end);
 }
