@@ -49,7 +49,8 @@ static bool state_in_window(enum iba_request_state state)
 }
 
 /* The one place where a request changes its state, and with that its list and its credit. */
-static void request_set_state(struct iba_request *request, enum iba_request_state state)
+static __always_inline void request_set_state(struct iba_request *request,
+					      enum iba_request_state state)
 {
 	int credit = state_is_timely(state) - state_is_timely(request->state);
 	int slot = state_in_window(state) - state_in_window(request->state);
@@ -68,7 +69,8 @@ static void request_set_state(struct iba_request *request, enum iba_request_stat
 	request->state = state;
 	pace->in_window += slot;
 	pace->timely += credit;
-	iba_client_charge(queue->source.client, IBA_CREDITS, credit);
+	if (credit)
+		iba_client_charge(queue->source.client, IBA_CREDITS, credit);
 
 	if (slot > 0) {
 		list_add_tail(&request->node, &pace->sent);
@@ -110,7 +112,7 @@ static void request_yield_place(struct iba_request *request)
 {
 	const struct iba_client *client = request->queue->source.client;
 
-	if (iba_client_spare(client, IBA_PLACES, 0) < client->held[IBA_PLACES])
+	if (request->placed && iba_client_spare(client, IBA_PLACES, 0) < client->held[IBA_PLACES])
 		request_set_placed(request, false);
 }
 

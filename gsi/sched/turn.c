@@ -59,7 +59,8 @@ static u32 client_weight(const struct iba_client *client)
 }
 
 /* How much the client could take, if it first gave back @returned of what it holds. */
-u32 iba_client_spare(const struct iba_client *client, enum iba_resource resource, u32 returned)
+inline u32 iba_client_spare(const struct iba_client *client, enum iba_resource resource,
+			    u32 returned)
 {
 	const struct iba_channel *supply = client_supply(client);
 	u32 limit = supply->limit[resource], weight = client_weight(client) - returned;

@@ -87,7 +87,14 @@ static void outlet_update(struct iba_transport *transport, struct iba_outlet *ou
 	/* One that has no buffers has no key either, and its requests need credit to fail. */
 	iba_channel_set_buffers(channel, max_t(u32, qp->buffers, IBA_QP_MIN_BUFFERS),
 				IBA_UNLIMITED);
-	iba_qp_expect(qp, max(channel->used[IBA_PLACES], channel->used[IBA_CREDITS]));
+}
+
+static void outlet_expect(struct iba_transport *transport, struct iba_outlet *outlet)
+{
+	const u32 *used = outlet->channel.used;
+
+	if (outlet->qp != &transport->port.qp1)
+		iba_qp_expect(outlet->qp, max(used[IBA_PLACES], used[IBA_CREDITS]));
 }
 
 static bool outlet_has_turn(const struct iba_outlet *outlet)
@@ -98,32 +105,49 @@ static bool outlet_has_turn(const struct iba_outlet *outlet)
 	       iba_packet_has_room(outlet->qp);
 }
 
-/* Requests and the rest alternate, so that neither waits for the other to run out. */
-static void outlet_serve(struct iba_outlet *outlet)
+/*
+ * Gives one turn, or returns false. Requests and the rest alternate, so that neither
+ * waits for the other to run out.
+ */
+static bool outlet_serve(struct iba_transport *transport, struct iba_outlet *outlet)
 {
 	struct iba_source *source;
 
+	if (iba_channel_is_idle(&outlet->channel) || !iba_packet_has_room(outlet->qp))
+		return false;
 	source = iba_channel_next(&outlet->channel, outlet->next) ?:
 		 iba_channel_next(&outlet->channel, !outlet->next);
+	if (!source)
+		return false;
+	list_move_tail(&outlet->node, &transport->outlets);
 	outlet->next = !source->traffic;
 	source->serve(source);
+	return true;
+}
+
+static bool outlets_serve_one(struct iba_transport *transport)
+{
+	struct iba_outlet *outlet;
+
+	list_for_each_entry(outlet, &transport->outlets, node)
+		if (outlet_serve(transport, outlet))
+			return true;
+	return false;
 }
 
 /* Gives up to @turns, to one outlet after another. Returns true if more could follow. */
 bool iba_outlets_serve(struct iba_transport *transport, unsigned int turns)
 {
-	struct iba_outlet *outlet, *found;
+	struct iba_outlet *outlet;
+	bool more = false;
 
-	for (;;) {
-		found = NULL;
-		list_for_each_entry(outlet, &transport->outlets, node) {
-			outlet_update(transport, outlet);
-			if (!found && outlet_has_turn(outlet))
-				found = outlet;
-		}
-		if (!found || !turns--)
-			return found;
-		list_move_tail(&found->node, &transport->outlets);
-		outlet_serve(found);
+	list_for_each_entry(outlet, &transport->outlets, node)
+		outlet_update(transport, outlet);
+	while (turns && outlets_serve_one(transport))
+		turns--;
+	list_for_each_entry(outlet, &transport->outlets, node) {
+		outlet_expect(transport, outlet);
+		more = more || (!turns && outlet_has_turn(outlet));
 	}
+	return more;
 }
