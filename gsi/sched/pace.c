@@ -436,6 +436,8 @@ void iba_request_answered(struct iba_request *request, u64 now)
 	iba_request_stop(request);
 	if (pace->in_window)
 		iba_alarm_by(&pace->alarm, now + iba_pace_rto(pace));
+	else if (list_empty(&pace->waiting))
+		iba_alarm_stop(&pace->alarm);
 }
 
 /* Takes it out of its queue or window, and has it expire at @until. It goes on listening. */

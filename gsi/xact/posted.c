@@ -81,10 +81,11 @@ static struct iba_posted *posted_of(struct iba_xact *xact)
 	return container_of(xact, struct iba_posted, xact);
 }
 
+/* A few TIDs in a row share a tree, which the first brings into the cache for the rest. */
 static struct rb_root *posted_tree(const struct iba_posted *posted)
 {
 	return iba_table_tree(&iba_transport(posted->peer->port)->posted,
-			      hash_64(posted->tid, ilog2(IBA_TABLE_TREES)));
+			      hash_64(posted->tid / 8, ilog2(IBA_TABLE_TREES)));
 }
 
 static void posted_finish(struct iba_xact *xact, int err)
