@@ -137,6 +137,49 @@ static void one_tid_elsewhere_is_no_retry(struct kunit *test)
 	expect_answer(c, first, TID);
 }
 
+/* Posts a Get of @length bytes, which are zero past its header except at @mark. */
+static u64 wire_tid_of_bytes(struct iba_rig_consumer *c, u32 dlid, u32 length, u32 mark, u32 split)
+{
+	IBT_DGRM_ELEMENT *dgrm = iba_rig_dgrm(c, .dlid = dlid, .method = MMTHD_GET, .tid = TID);
+	IBT_BUFFER *first = dgrm->Element.pBufferList, *second;
+	unsigned int index = atomic_read(&c->rig->tapped);
+	u8 *bytes = first->pData;
+
+	second = kunit_kzalloc(c->rig->test, sizeof(*second), GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(c->rig->test, second);
+	memset(bytes + sizeof(MAD_COMMON), 0, IB_MAD_BLOCK_SIZE - sizeof(MAD_COMMON));
+	if (mark)
+		bytes[mark] = 1;
+	first->ByteCount = split ?: length;
+	*second = (IBT_BUFFER){ .pData = bytes + split, .ByteCount = length - split };
+	first->pNextBuffer = split ? second : NULL;
+	iba_post_dgrm(c, dgrm);
+	return wire_tid(iba_rig_packet(c->rig, index));
+}
+
+static void every_byte_counts_however_it_is_split(struct kunit *test)
+{
+	static const struct { u32 dlid, length, mark; } posts[] = {
+		{ FAR, 256, 0 }, { FAR + 1, 256, 0 }, { FAR, 248, 0 }, { FAR, 256, 255 },
+		{ FAR + 1, 256, 248 }, { FAR + 1, 256, 247 }, { FAR + 2, 61, 0 },
+		{ FAR + 2, 61, 60 }, { FAR + 2, 61, 24 },
+	};
+	struct iba_rig_consumer *c =
+		iba_rig_consumer(iba_rig_create_tapped(test, 1), IBA_RIG_PLAIN);
+	u64 tids[ARRAY_SIZE(posts)];
+	unsigned int i, j;
+
+	for (i = 0; i < ARRAY_SIZE(posts); i++) {
+		tids[i] = wire_tid_of_bytes(c, posts[i].dlid, posts[i].length, posts[i].mark, 0);
+		for (j = 0; j < i; j++)
+			KUNIT_EXPECT_NE_MSG(test, tids[i], tids[j], "posts %u and %u", i, j);
+	}
+	for (i = 0; i < ARRAY_SIZE(posts); i++)
+		KUNIT_EXPECT_EQ_MSG(test, tids[i],
+				    wire_tid_of_bytes(c, posts[i].dlid, posts[i].length,
+						      posts[i].mark, 27), "post %u", i);
+}
+
 /* A Linux peer would discard the second message if it had the TID of the first. */
 static void an_acknowledged_read_gets_another_tid(struct kunit *test)
 {
@@ -328,6 +371,7 @@ static struct kunit_case request_cases[] = {
 	KUNIT_CASE(baseboard_management_asks_with_sends),
 	KUNIT_CASE(a_retry_keeps_the_wire_tid),
 	KUNIT_CASE(one_tid_elsewhere_is_no_retry),
+	KUNIT_CASE(every_byte_counts_however_it_is_split),
 	KUNIT_CASE(an_acknowledged_read_gets_another_tid),
 	KUNIT_CASE(a_response_from_elsewhere_is_dropped),
 	KUNIT_CASE(no_retry_and_no_report),
