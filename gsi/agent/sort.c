@@ -44,7 +44,10 @@ void iba_sort_arrival(const struct iba_arrival *arrival)
 	label = iba_label_of_segment(arrival);
 	iba_port_lock(port);
 	done = sort_unsolicited(arrival, group, &label);
-	iba_port_send_and_unlock(port);
+	if (done)
+		iba_port_send_and_unlock(port);
+	else
+		iba_port_unlock(port);
 
 	message = done ? NULL : iba_message_create(arrival, true);
 	if (!message)
