@@ -303,7 +303,7 @@ void iba_debugfs_init(void)
 	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	for (i = 0; i < ARRAY_SIZE(tables); i++)
 		debugfs_create_file(tables[i].name, 0400, root, (void *)&tables[i], &table_fops);
-	/* It needs no guard against removal: that comes at unloading, which an open file prevents. */
+	/* No guard is needed: it is removed only at unloading, which an open file prevents. */
 	debugfs_create_file_unsafe("capture", 0400, root, NULL, &iba_capture_fops);
 }
 

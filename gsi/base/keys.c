@@ -79,14 +79,15 @@ static void blank_from(struct span span, int start)
 static s64 data_before(const struct iba_head *head, struct span data)
 {
 	u32 segment = iba_head_segment(head);
+	bool first = segment == 1;
 
 	if (!iba_head_is_rmpp(head))
 		return 0;
 	if (head->rmpp.rmpp_type != IB_MGMT_RMPP_TYPE_DATA || !segment ||
-	    iba_head_flag(head, IB_MGMT_RMPP_FLAG_FIRST) != (segment == 1))
+	    iba_head_flag(head, IB_MGMT_RMPP_FLAG_FIRST) != first)
 		return -1;
 	/* When Omni-Path's SA repeats a segment, it cuts the table as if for InfiniBand. */
-	if (segment > 1 && head->mad.base_version == STL_BASE_VERSION &&
+	if (!first && head->mad.base_version == STL_BASE_VERSION &&
 	    data.length <= IB_MGMT_SA_DATA)
 		return -1;
 	return (s64)(segment - 1) * (iba_head_mad_size(head) - IB_MGMT_SA_HDR);

@@ -66,9 +66,9 @@ const char *iba_driver_shortcoming(const struct iba_port *port)
 {
 	/* As with qedr, vmw_pvrdma and mana. ib_mad needs it to match a response to its request. */
 	if (!port->device->ops.query_ah)
-		return "its driver cannot query an address handle, so a request from QP1 never gets its response";
+		return "its driver cannot query an address handle, so QP1 gets no plain response";
 	if (is_mlx4_vf(port->device))
-		return "on a virtual function of mlx4, QP1 carries only class CM, and on InfiniBand the SA's";
+		return "on a virtual function of mlx4, QP1 carries only CM, and SA on InfiniBand";
 	return NULL;
 }
 

@@ -527,12 +527,13 @@ static void each_port_counts_its_own(struct kunit *test)
 	iba_rig_expect_counted(rig, "delivered", 5);
 	IBA_RIG_EXPECT_COUNT(test, &c->completions, 5);
 
-	for (i = 0; i < ARRAY_SIZE(expected); i++)
+	for (i = 0; i < ARRAY_SIZE(expected); i++) {
+		const char *name = expected[i].name;
+
 		for (node = 0; node < 3; node++)
-			KUNIT_EXPECT_EQ_MSG(test,
-					    counted_on(test, iba_rig_guid(rig, node), expected[i].name),
-					    expected[i].on[node], "%s of node %u", expected[i].name,
-					    node);
+			KUNIT_EXPECT_EQ_MSG(test, counted_on(test, iba_rig_guid(rig, node), name),
+					    expected[i].on[node], "%s of node %u", name, node);
+	}
 }
 
 static void totals_outlast_a_port(struct kunit *test)

@@ -166,7 +166,8 @@ int system_keyed_opa_services(const struct system_args *args)
 		return err;
 	err = system_expect(iba_gsi_create_dgrm_pool(server.service, 1, 1, &size, 0, &server.pool),
 			    FSUCCESS) ?:
-	      system_expect(iba_gsi_query_wait(server.service, &request, &once, &answer), FSUCCESS) ?:
+	      system_expect(iba_gsi_query_wait(server.service, &request, &once, &answer),
+			    FSUCCESS) ?:
 	      system_expect(answer.length, size);
 	iba_gsi_answer_free(&answer);
 	iba_gsi_deregister_class(server.service);
