@@ -78,6 +78,46 @@ const char *iba_mad_status_msg(MAD_STATUS status)
 }
 EXPORT_SYMBOL(iba_mad_status_msg);
 
+/**
+ * iba_rmpp_status_msg() - describe the status of an RMPP STOP or ABORT
+ * @status: RmppStatus, or the provider_error of an error on an event queue
+ *
+ * Context: Any.
+ * Return: A text such as "too many retries".
+ */
+const char *iba_rmpp_status_msg(RMPP_STATUS status)
+{
+	switch (status) {
+	case RMPP_STATUS_NORMAL:
+		return "normal";
+	case RMPP_STATUS_RESOURCES_EXHAUSTED:
+		return "resources exhausted";
+	case RMPP_STATUS_TOTAL_TIME_TOO_LONG:
+		return "total time too long";
+	case RMPP_STATUS_INCONSISTENT_PAYLOAD_LEN:
+		return "last segment and payload length disagree";
+	case RMPP_STATUS_INCONSISTENT_FIRST:
+		return "first segment and segment number disagree";
+	case RMPP_STATUS_BAD_RMPP_TYPE:
+		return "bad type";
+	case RMPP_STATUS_NEW_WL_TOO_SMALL:
+		return "new window too small";
+	case RMPP_STATUS_SEGMENT_NUMBER_TOO_BIG:
+		return "segment number too big";
+	case RMPP_STATUS_ILLEGAL_STATUS:
+		return "illegal status";
+	case RMPP_STATUS_UNSUPPORTED_VERSION:
+		return "unsupported version";
+	case RMPP_STATUS_TOO_MANY_RETRIES:
+		return "too many retries";
+	case RMPP_STATUS_UNSPECIFIED:
+		return "unspecified";
+	default:
+		return "unknown status";
+	}
+}
+EXPORT_SYMBOL(iba_rmpp_status_msg);
+
 /* @err is 0 or a negative errno. */
 FSTATUS iba_fstatus_from_errno(int err)
 {

@@ -8,7 +8,9 @@
 #define IBA_COMPLIB_H
 
 #include <linux/kernel.h>
+#include <linux/math64.h>
 #include <linux/spinlock.h>
+#include <linux/time64.h>
 #include <linux/types.h>
 #include <iba/wheel.h>
 
@@ -32,6 +34,19 @@ typedef int boolean_t;
 typedef __be16 net16_t;
 typedef __be32 net32_t;
 typedef __be64 net64_t;
+
+#define cl_hton16(value)	cpu_to_be16(value)
+#define cl_hton32(value)	cpu_to_be32(value)
+#define cl_hton64(value)	cpu_to_be64(value)
+#define cl_ntoh16(value)	be16_to_cpu(value)
+#define cl_ntoh32(value)	be32_to_cpu(value)
+#define cl_ntoh64(value)	be64_to_cpu(value)
+#define CL_HTON16(value)	cpu_to_be16(value)
+#define CL_HTON32(value)	cpu_to_be32(value)
+#define CL_HTON64(value)	cpu_to_be64(value)
+#define CL_NTOH16(value)	be16_to_cpu(value)
+#define CL_NTOH32(value)	be32_to_cpu(value)
+#define CL_NTOH64(value)	be64_to_cpu(value)
 
 #define PARENT_STRUCT(ptr, type, member)	((type *)((char *)(ptr) - offsetof(type, member)))
 #define UNUSED_PARAM(param)			((void)(param))
@@ -136,10 +151,22 @@ static inline u64 cl_get_time_stamp(void)
 	return iba_wheel_now();
 }
 
+/**
+ * cl_get_time_stamp_sec() - read the same clock in seconds
+ *
+ * Context: Any context.
+ * Return: monotonic seconds, not the time of day.
+ */
+static inline u32 cl_get_time_stamp_sec(void)
+{
+	return div_u64(cl_get_time_stamp(), USEC_PER_SEC);
+}
+
 typedef spinlock_t cl_spinlock_t;
 
 /* A macro, so that lockdep gives each caller's lock a class of its own. */
 #define cl_spinlock_init(lock)		({ spin_lock_init(lock); CL_SUCCESS; })
+#define cl_spinlock_construct(lock)	UNUSED_PARAM(lock)
 #define cl_spinlock_acquire(lock)	spin_lock_bh(lock)
 #define cl_spinlock_release(lock)	spin_unlock_bh(lock)
 #define cl_spinlock_destroy(lock)	UNUSED_PARAM(lock)

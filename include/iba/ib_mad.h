@@ -6,6 +6,7 @@
 #ifndef _IBA_IB_MAD_H
 #define _IBA_IB_MAD_H
 
+#include <iba/ib_attributes.h>
 #include <iba/ib_types.h>
 
 #define IB_MAD_BLOCK_SIZE			256
@@ -16,15 +17,32 @@
 #define STL_BASE_VERSION			0x80
 #define IB_SUBN_ADM_CLASS_VERSION		2
 #define STL_SA_CLASS_VERSION			0x80
+#define IB_PERF_CLASS_VERSION			1
+#define IB_BM_CLASS_VERSION			1
+#define IB_DEV_MGT_CLASS_VERSION		1
+#define IB_COMM_MGT_CLASS_VERSION		2
+#define IB_SNMP_CLASS_VERSION			1
+#define IB_CC_CLASS_VERSION			2
+#define IB_VENDOR_SPEC_CLASS_VERSION		1
+#define IB_APP_SPEC_CLASS_VERSION		1
 
 /* Bytes before the data of one MAD, and bytes left for the data. */
+#define IBA_GS_HDRSIZE				64
+#define IBA_GS_DATASIZE				(IB_MAD_BLOCK_SIZE - IBA_GS_HDRSIZE)
+#define STL_IBA_GS_DATASIZE			(STL_MAD_BLOCK_SIZE - IBA_GS_HDRSIZE)
+#define STL_GS_HDRSIZE				24
+#define STL_GS_DATASIZE				(STL_MAD_BLOCK_SIZE - STL_GS_HDRSIZE)
 #define RMPP_GS_HDRSIZE				36
 #define IBA_RMPP_GS_DATASIZE			(IB_MAD_BLOCK_SIZE - RMPP_GS_HDRSIZE)
 #define STL_RMPP_GS_DATASIZE			(STL_MAD_BLOCK_SIZE - RMPP_GS_HDRSIZE)
 #define IBA_SUBN_ADM_HDRSIZE			56
 #define IBA_SUBN_ADM_DATASIZE			(IB_MAD_BLOCK_SIZE - IBA_SUBN_ADM_HDRSIZE)
 #define STL_SUBN_ADM_DATASIZE			(STL_MAD_BLOCK_SIZE - IBA_SUBN_ADM_HDRSIZE)
+#define IB_SUBN_ADM_DATASIZE			IBA_SUBN_ADM_DATASIZE
+#define STL_IBA_SUBN_ADM_DATASIZE		STL_SUBN_ADM_DATASIZE
 
+#define MCLASS_SM_LID_ROUTED			0x01
+#define MCLASS_SM_DIRECTED_ROUTE		0x81
 #define MCLASS_SUBN_ADM				0x03
 #define MCLASS_PERF				0x04
 #define MCLASS_BM				0x05
@@ -32,12 +50,17 @@
 #define MCLASS_COMM_MGT				0x07
 #define MCLASS_SNMP				0x08
 #define MCLASS_DEV_CONF_MGT			0x10
+#define MCLASS_DTA				0x20
 #define MCLASS_CC				0x21
 #define MCLASS_VFI_PM				0x32
 
 #define MCLASS_ATTRIB_ID_CLASS_PORT_INFO	0x0001
 #define MCLASS_ATTRIB_ID_NOTICE			0x0002
 #define MCLASS_ATTRIB_ID_INFORM_INFO		0x0003
+
+/* In the AttributeModifier of a Send of baseboard management. */
+#define BM_ATTRIB_MOD_REQUEST			0x0000
+#define BM_ATTRIB_MOD_RESPONSE			0x0001
 
 /* Methods, as values of mr.AsReg8. */
 #define MMTHD_GET				0x01
@@ -66,6 +89,7 @@
 #define MAD_STATUS_BUSY				0x0001
 #define MAD_STATUS_REDIRECT_REQD		0x0002
 #define MAD_STATUS_UNSUPPORTED_CLASS_VER	0x0004
+#define MAD_STATUS_UNSUPPORTED_VER		MAD_STATUS_UNSUPPORTED_CLASS_VER
 #define MAD_STATUS_UNSUPPORTED_METHOD		0x0008
 #define MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB	0x000c
 #define MAD_STATUS_INVALID_ATTRIB		0x001c
@@ -101,6 +125,9 @@
 #define RMPP_STATUS_UNSUPPORTED_VERSION		125
 #define RMPP_STATUS_TOO_MANY_RETRIES		126
 #define RMPP_STATUS_UNSPECIFIED			127
+
+typedef uint32 RMPP_TYPE;
+typedef uint32 RMPP_STATUS;
 
 typedef union _MAD_STATUS {
 	uint16 AsReg16;
@@ -157,25 +184,27 @@ typedef struct _MAD {
 
 typedef MAD STL_MAD;
 
+typedef union _RMPP_FLAG {
+	uint8 AsReg8;
+	struct {
+#ifdef __BIG_ENDIAN_BITFIELD
+		uint8 RRespTime:5;
+		uint8 LastPkt:1;
+		uint8 FirstPkt:1;
+		uint8 Active:1;
+#else
+		uint8 Active:1;
+		uint8 FirstPkt:1;
+		uint8 LastPkt:1;
+		uint8 RRespTime:5;
+#endif
+	} __packed s;
+} __packed RMPP_FLAG;
+
 typedef struct _RMPP_HEADER {
 	uint8 RmppVersion;
 	uint8 RmppType;
-	union {
-		uint8 AsReg8;
-		struct {
-#ifdef __BIG_ENDIAN_BITFIELD
-			uint8 RRespTime:5;
-			uint8 LastPkt:1;
-			uint8 FirstPkt:1;
-			uint8 Active:1;
-#else
-			uint8 Active:1;
-			uint8 FirstPkt:1;
-			uint8 LastPkt:1;
-			uint8 RRespTime:5;
-#endif
-		} __packed s;
-	} __packed RmppFlags;
+	RMPP_FLAG RmppFlags;
 	uint8 RmppStatus;
 	union {
 		uint32 AsReg32;
@@ -186,7 +215,7 @@ typedef struct _RMPP_HEADER {
 		uint32 PayloadLen;	/* in DATA */
 		uint32 NewWindowLast;	/* in an ACK */
 	} __packed u2;
-} __packed RMPP_HEADER;
+} __packed RMPP_HEADER, *PRMPP_HEADER;
 
 typedef struct _MAD_RMPP {
 	MAD_COMMON common;
@@ -206,7 +235,7 @@ typedef struct _SA_MAD {
 	RMPP_HEADER RmppHdr;
 	SA_HDR SaHdr;
 	uint8 Data[STL_SUBN_ADM_DATASIZE];
-} __packed SA_MAD;
+} __packed SA_MAD, *PSA_MAD;
 
 static_assert(sizeof(MAD_STATUS) == 2);
 static_assert(sizeof(MAD_COMMON) == 24);
@@ -229,6 +258,19 @@ static_assert(sizeof(SA_MAD) == MAD_BLOCK_SIZE);
 static_assert(offsetof(SA_MAD, Data) == IBA_SUBN_ADM_HDRSIZE);
 
 const char *iba_mad_status_msg(MAD_STATUS status);
+const char *iba_rmpp_status_msg(RMPP_STATUS status);
+
+/**
+ * iba_mad_status_msg2() - iba_mad_status_msg() for a plain number
+ * @status: the field, in host order
+ *
+ * Context: Any.
+ * Return: The same text.
+ */
+static inline const char *iba_mad_status_msg2(uint16 status)
+{
+	return iba_mad_status_msg((MAD_STATUS){ .AsReg16 = status });
+}
 
 /**
  * BSWAP_MAD_HEADER() - convert the common header between wire and host order
@@ -294,10 +336,16 @@ static inline bool iba_mad_is_request(const MAD_COMMON *hdr)
 	return !iba_mad_is_response(hdr);
 }
 
+static inline bool iba_mad_expects_get_resp(const MAD_COMMON *hdr)
+{
+	return hdr->mr.AsReg8 == MMTHD_GET || hdr->mr.AsReg8 == MMTHD_SET;
+}
+
 /* In all of these, @mad points at anything that has a MAD_COMMON named common. */
 #define MAD_IS_REQUEST(mad)	iba_mad_is_request(&(mad)->common)
 #define MAD_IS_RESPONSE(mad)	iba_mad_is_response(&(mad)->common)
 #define MAD_IS_SEND(mad)	iba_mad_is_send(&(mad)->common)
+#define MAD_EXPECT_GET_RESP(mad) iba_mad_expects_get_resp(&(mad)->common)
 
 #define MAD_SET_VERSION_INFO(mad, base, mgmt_class, version) \
 	iba_mad_set_version(&(mad)->common, base, mgmt_class, version)

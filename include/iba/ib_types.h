@@ -42,8 +42,24 @@ typedef void *IB_HANDLE;
 typedef uint64 EUI64;
 typedef uint16 IB_LID;
 typedef uint32 STL_LID;
+typedef uint16 IB_P_KEY;
+typedef uint32 IB_Q_KEY;
+typedef uint8 IB_PATHBITS;
+typedef uint8 IB_LMC;
+typedef uint8 IB_SL;
 
 #define QP1_WELL_KNOWN_Q_KEY		0x80010000
+#define DEFAULT_P_KEY			0xffff
+#define DEFAULT_SUBNET_PREFIX		0xfe80000000000000ULL
+#define IB_PATHBITS_MASK		0x7f
+
+#define LID_RESERVED			0
+#define LID_UCAST_START			0x0001
+#define LID_UCAST_END			0xbfff
+#define LID_MCAST_START			0xc000
+#define LID_MCAST_END			0xfffe
+#define LID_PERMISSIVE			0xffff
+#define STL_LID_PERMISSIVE		0xffffffff
 
 /* The same codes as the kernel's enum ib_rate. */
 typedef enum {
@@ -92,6 +108,13 @@ static inline uint64 iba_wire_swap64(uint64 value)
 {
 	return (__force uint64)cpu_to_be64(value);
 }
+
+#define ntoh16(value)	iba_wire_swap16(value)
+#define ntoh32(value)	iba_wire_swap32(value)
+#define ntoh64(value)	iba_wire_swap64(value)
+#define hton16(value)	iba_wire_swap16(value)
+#define hton32(value)	iba_wire_swap32(value)
+#define hton64(value)	iba_wire_swap64(value)
 
 /* In host order a GID is one native 128-bit integer. */
 typedef union _IB_GID {
