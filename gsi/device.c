@@ -3,6 +3,7 @@
  * Plugging ports in and out, through all the layers.
  */
 #include "gsi/agent/deliver.h"
+#include "gsi/client/sa_life.h"
 #include "gsi/device.h"
 #include "gsi/sysfs.h"
 #include "gsi/xact/transport.h"
@@ -11,6 +12,7 @@ static void port_changed(struct iba_port *port, enum iba_gsi_event event)
 {
 	if (event == IBA_GSI_EVENT_LID_CHANGE)
 		iba_rmpp_lid_changed(&iba_transport(port)->rmpp);
+	iba_sa_port_changed(port->guid, event);
 	iba_registrations_notify(port, event);
 }
 
@@ -34,8 +36,10 @@ static int port_add(struct ib_device *device, u32 num)
 
 	mutex_lock(&iba_registry_mutex);
 	err = iba_port_open(&transport->port, &attr);
-	if (!err)
+	if (!err) {
+		iba_sa_port_changed(transport->port.guid, IBA_GSI_EVENT_PORT_ADDED);
 		iba_registrations_add_port(&transport->port);
+	}
 	mutex_unlock(&iba_registry_mutex);
 	if (err) {
 		kfree(transport);
@@ -54,6 +58,7 @@ static void port_remove(struct iba_port *port)
 	/* Under the mutex, so a registration that leaves either sees the port or is done with. */
 	mutex_lock(&iba_registry_mutex);
 	iba_port_withdraw(port);
+	iba_sa_port_changed(port->guid, IBA_GSI_EVENT_PORT_REMOVED);
 	iba_registrations_remove_port(port);
 	iba_transport_cancel(iba_transport(port), NULL);
 	mutex_unlock(&iba_registry_mutex);

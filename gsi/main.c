@@ -9,6 +9,7 @@
 #include "pool/pool.h"
 #include "gsi/api/calls.h"
 #include "gsi/base/workers.h"
+#include "gsi/client/sa_life.h"
 #include "gsi/debugfs.h"
 #include "gsi/device.h"
 #include "gsi/link/message.h"
@@ -19,6 +20,7 @@ static int __init iba_gsi_init(void)
 	int err;
 
 	iba_stats_init();
+	iba_sa_init();
 	err = iba_workers_init();
 	if (err)
 		return err;
@@ -36,6 +38,7 @@ static int __init iba_gsi_init(void)
 static void __exit iba_gsi_exit(void)
 {
 	iba_debugfs_exit();
+	iba_sa_exit();
 	iba_registrations_exit();
 	iba_devices_exit();
 	iba_queries_exit();

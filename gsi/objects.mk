@@ -2,6 +2,7 @@
 # The layers, from the top down. docs/architecture.md says what each does.
 iba_gsi-y += $(addprefix gsi/,debugfs.o device.o main.o sysfs.o)
 iba_gsi-y += $(addprefix gsi/client/,sa.o)
+iba_gsi-y += $(addprefix gsi/client/,sa_keep.o sa_life.o sa_path.o sa_service.o sa_subscribe.o)
 iba_gsi-y += $(addprefix gsi/api/,\
 	check.o coalesce.o dgrm.o handle.o ports.o post.o query_call.o register.o reply.o status.o)
 iba_gsi-y += $(addprefix gsi/agent/,\

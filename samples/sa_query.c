@@ -4,7 +4,6 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
-#include <rdma/ib_smi.h>
 
 #include <iba/gsi.h>
 
@@ -22,13 +21,6 @@ MODULE_PARM_DESC(timeout_ms, "How long each try waits (default: as long as the f
 module_param_named(retries, patience.retries, uint, 0444);
 MODULE_PARM_DESC(retries, "How many tries may follow the first, if timeout_ms is given");
 
-struct node_record {
-	__be16 lid;
-	__be16 reserved;
-	struct ib_node_info info;
-	char description[64];
-} __packed;
-
 static FSTATUS print_nodes(IB_HANDLE service, u64 guid)
 {
 	const struct iba_sa_request request = {
@@ -36,7 +28,7 @@ static FSTATUS print_nodes(IB_HANDLE service, u64 guid)
 		.attr_id = IB_SA_ATTR_NODE_REC,
 		.attr = patience.timeout_ms ? &patience : NULL,
 	};
-	const struct node_record *node;
+	const struct iba_sa_node_rec *node;
 	struct iba_gsi_answer answer;
 	struct iba_sa_table table;
 	FSTATUS status;

@@ -15,6 +15,7 @@
 #include "gsi/xact/flow.h"
 
 LIST_HEAD(iba_registrations);
+void (*iba_registration_detach)(struct iba_registration *reg);
 
 static void resume_throttled(struct work_struct *work)
 {
@@ -223,6 +224,9 @@ void iba_registration_drain(struct iba_registration *reg)
 	list_for_each_entry(port, &iba_ports, node)
 		iba_transport_cancel(iba_transport(port), &reg->owner);
 	mutex_unlock(&iba_registry_mutex);
+
+	if (reg->attached)
+		iba_registration_detach(reg);
 
 	/*
 	 * Without the mutex, which a callback may want. flush_work() would be forbidden in a

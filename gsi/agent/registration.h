@@ -32,6 +32,7 @@ struct iba_group;
  * @closed: nothing more is queued for its worker
  * @calls: posts, queries and replies that have not ended, with their callbacks
  * @idle: is woken when that falls to 0
+ * @attached: a higher layer keeps something for it; set under RCU
  * @upcalls: newest first
  * @inbox: unsolicited messages
  * @served: requests that are known for at_most_once and can expire, oldest first
@@ -56,6 +57,7 @@ struct iba_registration {
 	bool leaving;
 	bool orphaned;
 	bool closed;
+	bool attached;
 
 	atomic_t calls;
 	wait_queue_head_t idle;
@@ -75,6 +77,8 @@ struct iba_registration {
 
 /* Oldest first, under the registry's mutex. */
 extern struct list_head iba_registrations;
+/* Ends what is kept for an attached registration. It may sleep, and queue last upcalls. */
+extern void (*iba_registration_detach)(struct iba_registration *reg);
 
 struct iba_registration *iba_registration_create(const struct iba_gsi_class_attr *attr,
 						 const char *name, IB_HANDLE handle);

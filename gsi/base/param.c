@@ -109,3 +109,11 @@ MODULE_PARM_DESC(max_reassemblies, "Most unsolicited RMPP messages arriving at o
 struct iba_count_param iba_response_timeout_ms = { .value = 10000, .min = 1, .max = 3600000 };
 module_param_cb(response_timeout_ms, &count_ops, &iba_response_timeout_ms, 0644);
 MODULE_PARM_DESC(response_timeout_ms, "How long a posted request listens for its response (default 10000)");
+
+struct iba_count_param iba_path_cache_ms = { .value = 60000, .min = 1, .max = 86400000 };
+module_param_cb(path_cache_ms, &count_ops, &iba_path_cache_ms, 0644);
+MODULE_PARM_DESC(path_cache_ms, "Longest time that a resolved address is used without asking the SA again (default 60000)");
+
+struct iba_count_param iba_max_paths = { .value = 65536, .min = 1, .max = 1048576 };
+module_param_cb(max_paths, &count_ops, &iba_max_paths, 0644);
+MODULE_PARM_DESC(max_paths, "Most addresses that are cached or being resolved, on all ports (default 65536)");

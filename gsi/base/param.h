@@ -31,6 +31,8 @@ extern struct iba_size_param iba_max_reply_bytes;
 extern struct iba_size_param iba_max_record_bytes;
 extern struct iba_count_param iba_max_reassemblies;
 extern struct iba_count_param iba_response_timeout_ms;
+extern struct iba_count_param iba_path_cache_ms;
+extern struct iba_count_param iba_max_paths;
 
 static inline u32 iba_response_timeout_us(void)
 {

@@ -4,10 +4,8 @@
  */
 #include <linux/export.h>
 
-#include <iba/gsi_sa.h>
-
-#include "gsi/api/calls.h"
 #include "gsi/api/sized.h"
+#include "gsi/client/sa.h"
 #include "gsi/link/address.h"
 
 /**
@@ -113,6 +111,32 @@ static void sa_pad(IBT_BUFFER *padding, const struct sa_headers *headers, u32 re
 	padding->ByteCount = sizeof(zeros) - record_size;
 }
 
+/* A request as a datagram. It points into itself, and at the caller's record. */
+struct sa_question {
+	IBT_DGRM_ELEMENT dgrm;
+	IBT_BUFFER first, record, padding;
+	struct sa_headers headers;
+};
+
+/* @version is negative for a registration that cannot ask. */
+static FSTATUS sa_question_init(struct sa_question *question, int version, u64 port_guid,
+				const struct iba_sa_request *request)
+{
+	if (version < 0 || !request || !iba_sized_valid(request) ||
+	    request->method >= IBA_GSI_METHODS)
+		return FINVALID_PARAMETER;
+
+	*question = (struct sa_question){
+		.dgrm.Element.pBufferList = &question->first,
+		.first = { &question->record, &question->headers, sizeof(question->headers) },
+		.record = { &question->padding, (void *)request->record,
+			    request->record ? request->record_size : 0 },
+	};
+	sa_write_headers(&question->headers, request, version);
+	sa_pad(&question->padding, &question->headers, question->record.ByteCount);
+	return iba_sa_address(&question->dgrm, port_guid);
+}
+
 /**
  * iba_sa_query() - ask a port's subnet administrator, and wait for the answer
  * @service: a SAR registration of class %MCLASS_SUBN_ADM
@@ -126,27 +150,13 @@ static void sa_pad(IBT_BUFFER *padding, const struct sa_headers *headers, u32 re
 FSTATUS iba_sa_query(IB_HANDLE service, u64 port_guid, const struct iba_sa_request *request,
 		     struct iba_gsi_answer *answer)
 {
-	struct sa_headers headers;
-	IBT_BUFFER padding = {}, record = { &padding };
-	IBT_BUFFER first = { &record, &headers, sizeof(headers) };
-	IBT_DGRM_ELEMENT dgrm = { .Element.pBufferList = &first };
-	int version = sa_version_of(service);
+	struct sa_question question;
 
 	if (!answer)
 		return FINVALID_PARAMETER;
 	*answer = (struct iba_gsi_answer){};
-	if (version < 0 || !request || !iba_sized_valid(request) ||
-	    request->method >= IBA_GSI_METHODS)
-		return FINVALID_PARAMETER;
-
-	sa_write_headers(&headers, request, version);
-	if (request->record) {
-		record.pData = (void *)request->record;
-		record.ByteCount = request->record_size;
-	}
-	sa_pad(&padding, &headers, record.ByteCount);
-	return iba_sa_address(&dgrm, port_guid) ?:
-	       iba_gsi_query_wait(service, &dgrm, request->attr, answer);
+	return sa_question_init(&question, sa_version_of(service), port_guid, request) ?:
+	       iba_gsi_query_wait(service, &question.dgrm, request->attr, answer);
 }
 EXPORT_SYMBOL(iba_sa_query);
 
@@ -201,6 +211,149 @@ FSTATUS iba_sa_table_init(struct iba_sa_table *table, const MAD *mad, u32 length
 	return FSUCCESS;
 }
 EXPORT_SYMBOL(iba_sa_table_init);
+
+/* Gives a status as for &iba_sa_query_fn. */
+static FSTATUS sa_read_answer(struct iba_sa_table *table, const MAD *mad, u32 length,
+			      u32 record_size)
+{
+	switch (mad->common.u.NS.Status.AsReg16) {
+	case MAD_STATUS_SUCCESS:
+		return iba_sa_table_init(table, mad, length, record_size) ? FERROR : FSUCCESS;
+	case MAD_STATUS_SA_NO_RECORDS:
+		/* OpenSM sends an empty table, where opa-fm sends this. */
+		return mad->common.mr.AsReg8 == SUBN_ADM_GETTABLE_RESP ? FSUCCESS : FNOT_FOUND;
+	default:
+		return FREJECT;
+	}
+}
+
+/* An asynchronous query, until its outcome. */
+struct sa_call {
+	iba_sa_query_fn *done;
+	void *context;
+	u32 record_size;
+};
+
+static FSTATUS sa_call_done(void *context, FSTATUS status, IBT_DGRM_ELEMENT *response)
+{
+	struct sa_call *call = context;
+	struct iba_sa_table table = {};
+	MAD_STATUS mad_status = {};
+	u8 *bytes = NULL;
+	u32 length;
+
+	if (status == FSUCCESS) {
+		mad_status = GsiDgrmGetRecvMad(response)->common.u.NS.Status;
+		length = iba_gsi_coalesce_dgrm2(response, &bytes, sizeof(SA_HDR),
+						IBA_MEM_FLAG_PREEMPTABLE);
+		if (bytes)
+			status = sa_read_answer(&table, (MAD *)(bytes + sizeof(IB_GRH)),
+						length - sizeof(IB_GRH), call->record_size);
+		else
+			status = length ? FINSUFFICIENT_RESOURCES : FERROR;
+	}
+	call->done(call->context, status, mad_status, &table);
+	MemoryDeallocate(bytes);
+	kfree(call);
+	return FCOMPLETED;
+}
+
+static FSTATUS sa_call_start(IB_HANDLE service, int version, u64 port_guid,
+			     const struct iba_sa_request *request, const struct sa_call *wanted,
+			     u32 *id)
+{
+	struct sa_question question;
+	struct sa_call *call;
+	FSTATUS status;
+	u32 unwanted;
+
+	status = sa_question_init(&question, version, port_guid, request);
+	if (status != FSUCCESS)
+		return status;
+	call = kmalloc(sizeof(*call), GFP_ATOMIC | __GFP_NOWARN);
+	if (!call)
+		return FINSUFFICIENT_RESOURCES;
+	*call = *wanted;
+	status = iba_gsi_query_start(service, &question.dgrm, request->attr, sa_call_done, call,
+				     id ?: &unwanted);
+	if (status != FSUCCESS)
+		kfree(call);
+	return status;
+}
+
+/**
+ * iba_sa_query_start() - ask a port's subnet administrator, and get its records later
+ * @service: a SAR registration of class %MCLASS_SUBN_ADM
+ * @port_guid: the local port
+ * @request: the question; copied, with its record
+ * @record_size: how much of each record @done will read
+ * @done: gets the outcome
+ * @context: its first argument
+ * @id: receives the name for iba_gsi_query_cancel(); may be NULL
+ *
+ * Context: Any.
+ * Return: %FSUCCESS, after which @done runs once; or as iba_sa_address() and
+ * iba_gsi_query_start(), after which it does not.
+ */
+FSTATUS iba_sa_query_start(IB_HANDLE service, u64 port_guid, const struct iba_sa_request *request,
+			   u32 record_size, iba_sa_query_fn *done, void *context, u32 *id)
+{
+	const struct sa_call call = { done, context, record_size };
+
+	if (!done)
+		return FINVALID_PARAMETER;
+	return sa_call_start(service, sa_version_of(service), port_guid, request, &call, id);
+}
+EXPORT_SYMBOL(iba_sa_query_start);
+
+/* Made on first use, and kept until the module is unloaded. No consumer's code runs on it. */
+static IB_HANDLE own_service;
+
+/* Sleeps, and takes the registry's mutex. */
+FSTATUS iba_sa_own_open(void)
+{
+	static DEFINE_MUTEX(mutex);
+	FSTATUS status = FSUCCESS;
+
+	mutex_lock(&mutex);
+	if (!own_service)
+		status = iba_gsi_register_class(MCLASS_SUBN_ADM, IB_SUBN_ADM_CLASS_VERSION,
+						GSI_REGISTER_NONE, TRUE, NULL, NULL, NULL,
+						&own_service);
+	mutex_unlock(&mutex);
+	return status;
+}
+
+/* For unloading. Every query has had its callback on return, and later ones are refused. */
+void iba_sa_own_close(void)
+{
+	if (own_service)
+		iba_gsi_deregister_class(own_service);
+}
+
+/* After iba_sa_own_open(). A response is found by its TID, so @version is the caller's choice. */
+FSTATUS iba_sa_own_start(u8 version, u64 port_guid, const struct iba_sa_request *request,
+			 u32 record_size, iba_sa_query_fn *done, void *context, u32 *id)
+{
+	const struct sa_call call = { done, context, record_size };
+
+	return sa_call_start(own_service, version, port_guid, request, &call, id);
+}
+
+void iba_sa_own_cancel(u32 id)
+{
+	iba_gsi_query_cancel(own_service, id);
+}
+
+/* Gives a status as for &iba_sa_query_fn. @answer is the caller's to free, whatever that is. */
+FSTATUS iba_sa_own_wait(u64 port_guid, const struct iba_sa_request *request, u32 record_size,
+			struct iba_gsi_answer *answer, struct iba_sa_table *table)
+{
+	*answer = (struct iba_gsi_answer){};
+	*table = (struct iba_sa_table){};
+	return iba_sa_own_open() ?: iba_sa_query(own_service, port_guid, request, answer) ?:
+	       sa_read_answer(table, answer->mad, answer->length, record_size);
+}
 
 /**
  * iba_sa_status_msg() - describe the status field of a response of the SA

@@ -1,18 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Printing the records of opa-fm's tables, for a script to compare. */
-#include <rdma/opa_smi.h>
-
 #include "opafm.h"
 
 #define ATTR_GROUP_MEMBER	0x9b
 #define NAME_BYTES		64
-
-struct node_record {
-	__be32 lid;
-	__be32 reserved;
-	struct opa_node_info info;
-	char description[NAME_BYTES];
-} __packed;
 
 struct group_member_record {
 	__be32 lid;
@@ -25,7 +16,7 @@ struct group_member_record {
 
 static void print_nodes(struct seq_file *m, const struct iba_gsi_answer *answer)
 {
-	const struct node_record *node;
+	const struct iba_opa_node_rec *node;
 	struct iba_sa_table table;
 	u32 i;
 

@@ -17,19 +17,26 @@ static const struct {
 	{ "add_services", system_add_services },
 	{ "ask_ib_cm", system_ask_ib_cm },
 	{ "ask_ib_sa", system_ask_ib_sa },
+	{ "check_records", system_check_records },
 	{ "fetch_by_gid", system_fetch_by_gid },
 	{ "fetch_table", system_fetch_table },
+	{ "find", system_find },
 	{ "get_own_node", system_get_own_node },
 	{ "keep_asking", system_keep_asking },
 	{ "keyed_opa_services", system_keyed_opa_services },
 	{ "keyed_services", system_keyed_services },
+	{ "leave", system_leave },
 	{ "no_such_node", system_no_such_node },
+	{ "publish", system_publish },
+	{ "queue_events", system_queue_events },
 	{ "read_services", system_read_services },
 	{ "register", system_register },
+	{ "resolve", system_resolve },
 	{ "send_reports", system_send_reports },
 	{ "serve_table", system_serve_table },
 	{ "start_waiting", system_start_waiting },
 	{ "stop_waiting", system_stop_waiting },
+	{ "subscribe", system_subscribe },
 	{ "take_tickets", system_take_tickets },
 };
 
@@ -83,6 +90,7 @@ static void __exit system_exit(void)
 {
 	debugfs_remove(command_file);
 	system_asking_exit();
+	system_helpers_exit();
 	system_register_exit();
 	system_serve_exit();
 }

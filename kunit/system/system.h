@@ -28,6 +28,15 @@ static inline int system_compare(const char *what, s64 value, s64 expected, cons
 	return -EINVAL;
 }
 
+/* helpers.c */
+int system_queue_events(const struct system_args *args);
+int system_subscribe(const struct system_args *args);
+int system_publish(const struct system_args *args);
+int system_find(const struct system_args *args);
+int system_resolve(const struct system_args *args);
+int system_leave(const struct system_args *args);
+void system_helpers_exit(void);
+
 /* ibaccess.c */
 int system_add_services(const struct system_args *args);
 int system_read_services(const struct system_args *args);
@@ -38,6 +47,9 @@ int system_ask_ib_sa(const struct system_args *args);
 int system_ask_ib_cm(const struct system_args *args);
 int system_register(const struct system_args *args);
 void system_register_exit(void);
+
+/* records.c */
+int system_check_records(const struct system_args *args);
 
 /* sa.c */
 int system_sa_register(const struct system_args *args, GSI_RECEIVE_CALLBACK *responder,

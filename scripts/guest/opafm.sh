@@ -73,7 +73,7 @@ opafm_config() {
 	</Common>
 	<Fm>
 	  <Shared>
-	    <Start>1</Start><Name>fm0</Name><Hfi>1</Hfi><Port>1</Port>
+	    <Start>1</Start><Name>fm0</Name><Hfi>$((${OPAFM_NODE:-0} + 1))</Hfi><Port>1</Port>
 	    <SubnetPrefix>0xfe80000000000000</SubnetPrefix>
 	  </Shared>
 	  <Sm/><Fe/><Pm/>
@@ -82,7 +82,7 @@ opafm_config() {
 	EOF
 }
 
-# start_opafm MEMBERS [GROUPS FABRICS]: on node 0. Returns when the subnet is up.
+# start_opafm MEMBERS [GROUPS FABRICS]: on node $OPAFM_NODE, or 0. Returns when the subnet is up.
 start_opafm() {
 	opafm_config "$1" "${2:-0}" "${3:-0}" >/tmp/opafm.xml
 	rm -f $OPAFM_LOG

@@ -137,3 +137,13 @@ saquery_table() {
 		$1 ~ /^port_guid\./ { guid = value }
 		$1 ~ /^NodeDescription\./ { print lid, guid, value }'
 }
+
+# service_answers FROM NODE...: the sample service_call finds those nodes, and each answers.
+service_answers() {
+	local node
+
+	forget_log
+	guid "$1" >/sys/module/service_call/parameters/call_from &&
+		same "$(log | sed -n 's/.*hello to .* at lid //p' | sort)" \
+			"$(for node in "${@:2}"; do echo "$(lid "$node"): success"; done | sort)"
+}

@@ -97,11 +97,46 @@ survives_loss() {
 	return $status
 }
 
-report_arrives() {
+# services_are NAME COUNT
+services_are() {
+	same "$(opa_saquery 0 -o service | grep -c "Name: $1")" "$2"
+}
+
+subscriptions_are() {
+	same "$(opa_saquery 0 -o inform | grep -c SubLID)" "$1"
+}
+
+service_is_called() {
+	load service_call && wait_until "$PATIENCE" service_answers 1 0 1
+}
+
+subscribes() {
 	forget_log
 	load fabric_watch port_guid="$(guid 1)" && await_log 'fabric_watch: subscribed' &&
-		describe_node 1 renamed && await_log "fabric_watch: trap 144 from lid $(lid 1)" &&
-		rmmod fabric_watch
+		ask subscribe "$(guid 1)" 144 && await_log 'kept 0x90: FSUCCESS' && subscriptions_are 1
+}
+
+# report_arrives DESCRIPTION
+report_arrives() {
+	await_log 'fabric_watch: subscribed' && describe_node 1 "$1" &&
+		await_log "fabric_watch: trap 144 from lid $(lid 1)" &&
+		await_log "notice 144 from lid $(lid 1)"
+}
+
+neighbour_stays() {
+	forget_log
+	rmmod fabric_watch && wait_until "$PATIENCE" subscriptions_are 1 && describe_node 1 third &&
+		await_log "notice 144 from lid $(lid 1)"
+}
+
+lease_in_a_partition() {
+	ask publish "$(guid 1)" 4 32769 && wait_until "$PATIENCE" ask find "$(guid 0)" 1
+}
+
+all_is_withdrawn() {
+	services_are hello 2 && rmmod service_call && ask leave "$(guid 1)" &&
+		wait_until "$PATIENCE" services_are hello 0 && wait_until "$PATIENCE" subscriptions_are 0 &&
+		wait_until "$PATIENCE" ask find "$(guid 0)" 0
 }
 
 is_limited_member() {
@@ -120,7 +155,8 @@ others_are_dropped() {
 [ -n "$OPA_TOOLS" ] || skip "only Debian 12 can fetch opa-fm"
 kernel_has_uverbs || skip "opa-fm needs ib_uverbs"
 trap kill_opafm EXIT
-load_opa_fabric && load iba_test_opafm && start_opafm All $DEVICE_GROUPS $FABRICS || exit
+load_opa_fabric && load iba_test_opafm && load iba_test_system &&
+	start_opafm All $DEVICE_GROUPS $FABRICS || exit
 
 check "the sample's node table equals opasaquery's" sample_equals_opasaquery
 check "the Omni-Path node table, asked for with no record" nodes_equal_opasaquery
@@ -132,10 +168,25 @@ check "the last segment is lost" survives_loss $SA $SA_FABRICS 3
 check "the last of 26 segments is lost" survives_loss $SA $GROUP_MEMBERS 26
 check "the PA's virtual fabrics equal opasaquery's" pa_equals_opasaquery
 check "the PA's last segment is lost" survives_loss $PA $PA_FABRICS 2
+check "opa-fm agrees with the records' layouts and masks" ask check_records "$(guid 1)"
+check "LIDs are resolved" ask resolve "$(guid 1)" 2 10
+check "service_call publishes, finds, resolves and calls" service_is_called
+check "two consumers subscribe" subscribes
 
 kill_opafm
+forget_log
 start_opafm Self 0 $FABRICS && wait_until "$PATIENCE" is_limited_member || exit
+check "after a restart, as a limited member: a Report" report_arrives renamed
+check "after a restart, as a limited member: service_call" service_is_called
 check "a limited member: the sample's node table" sample_equals_opasaquery
 check "a limited member: the virtual fabrics" fabrics_equal_opasaquery
 check "a limited member: no device groups" others_are_dropped
-check "a limited member: a Report" report_arrives
+
+kill_opafm
+forget_log
+OPAFM_NODE=1 start_opafm All || exit
+check "after a failover: a Report" report_arrives again
+check "after a failover: service_call" service_is_called
+check "fabric_watch leaves, and does not end a neighbour's subscription" neighbour_stays
+check "a service with a lease, in a partition" lease_in_a_partition
+check "services and subscriptions are withdrawn" all_is_withdrawn

@@ -26,6 +26,14 @@ saquery_sees_the_services() {
 	same "$(saquery -C softhca3 -t 60000 ServiceRecord | grep -c 'ServiceName.*service-')" 1000
 }
 
+# Each node and the switch, and then two peers that do not exist.
+resolutions_are_cached() {
+	local before
+
+	before=$(counter posted)
+	ask resolve "$(guid 1)" $((NODES + 1)) 304 && same $(($(counter posted) - before)) $((NODES + 3))
+}
+
 clash_with_opensm() {
 	forget_log
 	fails_with busy ask register "$(guid 0)" $SA 2 $RESPONDER &&
@@ -106,6 +114,8 @@ TABLE=$(saquery_table 1)
 
 check "the node table equals saquery's" node_table_equals_saquery
 check "the node table on OpenSM's own port" table_from_the_sm_node
+check "OpenSM agrees with the records' layouts and masks" ask check_records "$(guid 1)"
+check "10,032 resolutions of 33 LIDs cost 33 queries" resolutions_are_cached
 check "an empty table" ask read_services "$(guid 1)" 0
 check "an error status" ask no_such_node "$(guid 1)"
 check "1,000 ServiceRecords in one GetTable" thousand_services

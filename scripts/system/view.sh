@@ -76,9 +76,9 @@ wheel_holds_the_deadlines() {
 }
 
 event_queue_counts_events() {
-	load fabric_watch "port_guid=0x$CLIENT" &&
-		comes_to_show event_queues '^fabric_watch: depth 256 .* events: queued 0 written 1 ' &&
-		set_link 1 0 && comes_to_show event_queues '^fabric_watch: .* events: queued 0 written 2 '
+	ask queue_events "0x$CLIENT" &&
+		comes_to_show event_queues '^iba_test_system: depth 256 .* events: queued 1 written 1 ' &&
+		set_link 1 0 && comes_to_show event_queues '^iba_test_system: .* events: queued 2 written 2 '
 }
 
 # A guest boots with slub_debug for every cache but the ninth pool's, which is as on a real host.
