@@ -32,11 +32,18 @@ dir=$(realpath -m "${1/#\~/$HOME}")
 [[ -e $dir/Kbuild || -e $dir/Makefile ]] || die "there is no Kbuild or Makefile in $dir"
 check_fabric
 [[ $FABRIC = ib || ${NODES:-2} = 2 ]] || die "FABRIC=opa has two adapters, so NODES cannot be $NODES"
+if [[ ! ${FAR_NODES:=0} =~ ^(0|[1-9][0-9]{0,4})$ ]] || ((FAR_NODES > 10000)); then
+	die "FAR_NODES is a number from 0 to 10000, in digits alone, not '$FAR_NODES'"
+fi
+[[ $FABRIC = ib || $FAR_NODES = 0 ]] || die "far adapters are InfiniBand ones, so FABRIC=opa has none"
+# OpenSM's time grows with the fabric.
+TIMEOUT=$((TIMEOUT + FAR_NODES / 10))
 use_kernel "${KERNEL:-stock-6.12}"
 prepare_guests
 new_run
 make_modules "$RUN/modules" softhca ""
 build_consumer "$dir"
 [ ! -e "$dir/try.sh" ] || cp "$dir/try.sh" "$RUN/consumer"
-echo "NODES=${NODES:-4} bash \"\$IBA_TOP/scripts/guest/try.sh\" ${RUN@Q}/consumer $FABRIC" >"$RUN/try.sh"
+echo "NODES=${NODES:-4} FAR_NODES=$FAR_NODES" \
+	"bash \"\$IBA_TOP/scripts/guest/try.sh\" ${RUN@Q}/consumer $FABRIC" >"$RUN/try.sh"
 show_script "$RUN/try.sh"

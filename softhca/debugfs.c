@@ -245,6 +245,8 @@ void softhca_debugfs_add(struct iba_softhca_fabric *fabric)
 	debugfs_create_file_unsafe("reorder_ppm", 0600, dir, fabric, &reorder_ppm_fops);
 	debugfs_create_file_unsafe("reorder_us", 0600, dir, fabric, &reorder_us_fops);
 	debugfs_create_file_unsafe("delay_us", 0600, dir, fabric, &delay_us_fops);
+	debugfs_create_u32("agent_buffers", 0600, dir, &fabric->agent_buffers);
+	debugfs_create_u32("agent_service_us", 0600, dir, &fabric->agent_service_us);
 	debugfs_create_file("counters", 0400, dir, fabric, &fabric_counters_fops);
 	for (i = 0; i < fabric->nnodes; i++)
 		node_debugfs_add(&fabric->nodes[i]);

@@ -99,11 +99,12 @@ int iba_softhca_unplug(struct iba_softhca_fabric *fabric, unsigned int node)
 }
 EXPORT_SYMBOL(iba_softhca_unplug);
 
-static int softhca_count_ports(unsigned int nodes, const struct iba_softhca_node_config *configs)
+static int softhca_count_ports(unsigned int nodes, const struct iba_softhca_node_config *configs,
+			       unsigned int far_nodes)
 {
 	unsigned int i, ports = nodes, paired = 0;
 
-	if (!nodes || nodes > IBA_SOFTHCA_MAX_PORTS)
+	if (!nodes || nodes > IBA_SOFTHCA_MAX_PORTS || far_nodes > IBA_SOFTHCA_MAX_FAR)
 		return -EINVAL;
 	for (i = 0; configs && i < nodes; i++) {
 		if (configs[i].ports > 2 || configs[i].link > IBA_SOFTHCA_OPA)
@@ -114,7 +115,9 @@ static int softhca_count_ports(unsigned int nodes, const struct iba_softhca_node
 		ports += configs[i].ports == 2;
 		paired += configs[i].back_to_back;
 	}
-	return ports > IBA_SOFTHCA_MAX_PORTS || (paired && paired != 2) ? -EINVAL : ports;
+	if (ports + DIV_ROUND_UP(far_nodes, IBA_SOFTHCA_FAR_PER_SWITCH) > IBA_SOFTHCA_MAX_PORTS)
+		return -EINVAL;
+	return paired && paired != 2 ? -EINVAL : ports;
 }
 
 static int softhca_node_add(struct iba_softhca_fabric *fabric,
@@ -131,21 +134,17 @@ static int softhca_node_add(struct iba_softhca_fabric *fabric,
 	node->hfi1 = config && config->back_to_back;
 	node->ib_sa = config && config->ib_sa;
 	node->pma = config && config->pma;
-	fabric->sw.pma |= node->pma;
+	/* opa-fm quarantines an adapter whose first port's GUID is not the node's. */
+	node->guid = SOFTHCA_ADAPTER_GUIDS | (u64)node->id << 8 | node->hfi1;
+	fabric->sw.node.pma |= node->pma;
 	node->nports = config && config->ports == 2 ? 2 : 1;
 	node->ports = &fabric->ports[fabric->nports];
 
 	for (i = 0; i < node->nports; i++) {
 		struct iba_softhca_port *port = &node->ports[i];
 
-		port->fabric = fabric;
-		port->node = node;
-		port->num = i + 1;
-		INIT_LIST_HEAD(&port->qps);
-		softhca_end_reset(&port->end, node->opa);
-		softhca_end_reset(&port->switch_end, node->opa);
-		hrtimer_setup(&port->recv_timer, softhca_recv_timer, CLOCK_MONOTONIC,
-			      HRTIMER_MODE_ABS);
+		softhca_port_init(port, node, i + 1);
+		softhca_switch_attach(&fabric->sw, port);
 		if (node->hfi1)
 			softhca_hfi1_add(port);
 	}
@@ -156,7 +155,7 @@ static int softhca_node_add(struct iba_softhca_fabric *fabric,
 
 /* After a failure, iba_softhca_destroy() undoes as much as was done. */
 static int softhca_fabric_populate(struct iba_softhca_fabric *fabric, unsigned int nodes,
-				   unsigned int ports,
+				   unsigned int ports, unsigned int far_nodes,
 				   const struct iba_softhca_node_config *configs)
 {
 	unsigned int i;
@@ -165,6 +164,7 @@ static int softhca_fabric_populate(struct iba_softhca_fabric *fabric, unsigned i
 	fabric->id = ida_alloc(&fabric_ids, GFP_KERNEL);
 	if (fabric->id < 0)
 		return fabric->id;
+	softhca_switch_init(&fabric->sw, fabric, 0);
 	fabric->nodes = kcalloc(nodes, sizeof(*fabric->nodes), GFP_KERNEL);
 	fabric->ports = kvcalloc(ports, sizeof(*fabric->ports), GFP_KERNEL);
 	if (!fabric->nodes || !fabric->ports)
@@ -172,6 +172,8 @@ static int softhca_fabric_populate(struct iba_softhca_fabric *fabric, unsigned i
 
 	for (i = 0; i < nodes && !err; i++)
 		err = softhca_node_add(fabric, configs ? &configs[i] : NULL);
+	if (!err && far_nodes)
+		err = softhca_far_create(fabric, far_nodes);
 	for (i = 0; i < nodes && !err; i++)
 		err = iba_softhca_plug(fabric, i);
 	return err;
@@ -193,7 +195,27 @@ static int softhca_fabric_populate(struct iba_softhca_fabric *fabric, unsigned i
 struct iba_softhca_fabric *iba_softhca_create(unsigned int nodes,
 					      const struct iba_softhca_node_config *configs)
 {
-	int ports = softhca_count_ports(nodes, configs);
+	return iba_softhca_create_far(nodes, configs, 0);
+}
+EXPORT_SYMBOL(iba_softhca_create);
+
+/**
+ * iba_softhca_create_far() - make a fabric that also has far adapters
+ * @nodes: as for iba_softhca_create()
+ * @configs: the same
+ * @far_nodes: InfiniBand adapters with no device, up to %IBA_SOFTHCA_MAX_FAR
+ *
+ * Each %IBA_SOFTHCA_FAR_PER_SWITCH of them share a far switch, which takes one of
+ * the %IBA_SOFTHCA_MAX_PORTS ports.
+ *
+ * Context: Process context. Sleeps.
+ * Return: As iba_softhca_create().
+ */
+struct iba_softhca_fabric *iba_softhca_create_far(unsigned int nodes,
+						  const struct iba_softhca_node_config *configs,
+						  unsigned int far_nodes)
+{
+	int ports = softhca_count_ports(nodes, configs, far_nodes);
 	struct iba_softhca_fabric *fabric;
 	int err;
 
@@ -206,11 +228,8 @@ struct iba_softhca_fabric *iba_softhca_create(unsigned int nodes,
 	mutex_init(&fabric->plug_mutex);
 	spin_lock_init(&fabric->lock);
 	softhca_wire_init(fabric);
-	softhca_end_reset(&fabric->sw.port0, false);
-	fabric->sw.port0.state = IB_PORT_ACTIVE;
-	fabric->sw.port0.cap_mask = IB_PORT_TRAP_SUP;
 
-	err = softhca_fabric_populate(fabric, nodes, ports, configs);
+	err = softhca_fabric_populate(fabric, nodes, ports, far_nodes, configs);
 	if (err) {
 		iba_softhca_destroy(fabric);
 		return ERR_PTR(err);
@@ -218,7 +237,7 @@ struct iba_softhca_fabric *iba_softhca_create(unsigned int nodes,
 	softhca_debugfs_add(fabric);
 	return fabric;
 }
-EXPORT_SYMBOL(iba_softhca_create);
+EXPORT_SYMBOL(iba_softhca_create_far);
 
 /**
  * iba_softhca_destroy() - unplug every node and free the fabric
@@ -245,6 +264,7 @@ void iba_softhca_destroy(struct iba_softhca_fabric *fabric)
 
 	if (fabric->id >= 0)
 		ida_free(&fabric_ids, fabric->id);
+	softhca_far_destroy(fabric);
 	kvfree(fabric->ports);
 	kfree(fabric->nodes);
 	kvfree(fabric);
@@ -283,10 +303,26 @@ struct ib_device *iba_softhca_device(struct iba_softhca_fabric *fabric, unsigned
 }
 EXPORT_SYMBOL(iba_softhca_device);
 
+static void counters_add(struct iba_softhca_counters *sum, const struct iba_softhca_port *port)
+{
+	sum->sent += port->counters.sent;
+	sum->lost += port->counters.lost;
+	sum->duplicated += port->counters.duplicated;
+	sum->unroutable += port->counters.unroutable;
+	sum->delivered += port->counters.delivered;
+	sum->overruns += port->counters.overruns;
+	sum->rejected += port->counters.rejected;
+	sum->failed_verbs += port->counters.failed_verbs;
+	sum->address_handles += port->counters.address_handles;
+	sum->queue_pairs += port->counters.queue_pairs;
+}
+
 /**
  * iba_softhca_fabric_counters() - read the sums of all the ports' counters
  * @fabric: the fabric
  * @counters: filled in
+ *
+ * The far adapters and the switches' own ports are among them.
  *
  * Context: Any context.
  */
@@ -298,20 +334,13 @@ void iba_softhca_fabric_counters(struct iba_softhca_fabric *fabric,
 
 	memset(counters, 0, sizeof(*counters));
 	spin_lock_irqsave(&fabric->lock, flags);
-	for (i = 0; i < fabric->nports; i++) {
-		const struct iba_softhca_counters *port = &fabric->ports[i].counters;
-
-		counters->sent += port->sent;
-		counters->lost += port->lost;
-		counters->duplicated += port->duplicated;
-		counters->unroutable += port->unroutable;
-		counters->delivered += port->delivered;
-		counters->overruns += port->overruns;
-		counters->rejected += port->rejected;
-		counters->failed_verbs += port->failed_verbs;
-		counters->address_handles += port->address_handles;
-		counters->queue_pairs += port->queue_pairs;
-	}
+	counters_add(counters, &fabric->sw.port0);
+	for (i = 0; i < fabric->nports; i++)
+		counters_add(counters, &fabric->ports[i]);
+	for (i = 0; i < fabric->far.nswitches; i++)
+		counters_add(counters, &fabric->far.switches[i].port0);
+	for (i = 0; i < fabric->far.nnodes; i++)
+		counters_add(counters, &fabric->far.nodes[i].port);
 	spin_unlock_irqrestore(&fabric->lock, flags);
 }
 EXPORT_SYMBOL(iba_softhca_fabric_counters);

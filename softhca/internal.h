@@ -14,6 +14,7 @@
 #include <linux/timerqueue.h>
 #include <linux/workqueue.h>
 #include <rdma/ib_mad.h>
+#include <rdma/ib_pack.h>
 #include <rdma/ib_pma.h>
 #include <rdma/ib_smi.h>
 #include <rdma/ib_verbs.h>
@@ -30,6 +31,8 @@
 /* InfiniBand's unicast LIDs end here, and Omni-Path's extended ones begin. */
 #define SOFTHCA_LID_LIMIT	0xc000
 #define SOFTHCA_LID_PERMISSIVE	0xffff
+/* The port of a far switch that leads to the host's switch. */
+#define SOFTHCA_UPLINK		1
 
 /**
  * struct softhca_end - one end of a link, as a subnet manager sees it
@@ -64,25 +67,37 @@ struct softhca_failure {
 	u32 count;
 };
 
+/* An adapter, or the part of a switch that has an address. */
 struct softhca_node {
 	struct iba_softhca_fabric *fabric;
-	struct ib_device *ibdev;	/* NULL while unplugged */
+	struct ib_device *ibdev;	/* NULL while unplugged, and if deviceless */
+	struct softhca_switch *as_switch;	/* NULL for an adapter */
 	struct iba_softhca_port *ports;
 	unsigned int nports;
-	int id;				/* unique on the host: gives the name and the GUIDs */
+	int id;				/* in its name; a host adapter's is unique on the host */
+	u64 guid;
+	ktime_t agent_busy_until;
+	u32 agent_requests;		/* those that its performance agent holds */
+	bool deviceless;		/* a far adapter or a switch */
 	bool opa;
 	bool hfi1;			/* one of the back-to-back pair */
 	bool ib_sa;
 	bool pma;
 };
 
+/*
+ * A port, and its cable to a switch: @end is its own end, and @switch_end the other.
+ * A switch's port 0 counts as cabled to that switch.
+ */
 struct iba_softhca_port {
 	struct iba_softhca_fabric *fabric;
 	struct softhca_node *node;
+	struct softhca_switch *sw;
 	struct iba_softhca_port *neighbour;	/* this and the next: only if node->hfi1 */
 	struct softhca_opa_sma *opa_sma;
 	struct list_head qps;
 	u8 num;
+	u8 switch_port_num;
 	bool cable_cut;
 	bool unmanaged;			/* becomes active without a subnet manager */
 	bool stalled;
@@ -92,18 +107,41 @@ struct iba_softhca_port {
 	struct softhca_end switch_end;
 	struct softhca_failure failures[IBA_SOFTHCA_VERBS];
 	struct iba_softhca_counters counters;
+	u64 sent_words;
+	u64 received_words;
+	u64 link_downs;
 	struct hrtimer recv_timer;
 };
 
-/* Port n of the switch is cabled to the fabric's ports[n - 1]. */
+/*
+ * The switches form a tree of two levels. The host's has the host's adapters and
+ * then the far switches. A far switch has its uplink and then its far adapters.
+ */
 struct softhca_switch {
-	struct softhca_end port0;
-	bool pma;
+	struct softhca_node node;
+	struct iba_softhca_port port0;
+	struct iba_softhca_port uplink;	/* unused in the host's switch */
+	struct iba_softhca_port *links[IBA_SOFTHCA_MAX_PORTS + 1];	/* by port number */
+	unsigned int nlinks;		/* not counting port 0 */
 	bool port_state_changed;
 	u8 life_time;
 	__be16 lft_top;
 	u64 trap_tid;
 	u8 lft[SOFTHCA_LID_LIMIT];
+};
+
+struct softhca_far_node {
+	struct softhca_node node;
+	struct iba_softhca_port port;
+};
+
+/* All zero in a fabric without far adapters. */
+struct softhca_far {
+	unsigned int nnodes;
+	unsigned int nswitches;
+	struct softhca_far_node *nodes;
+	struct softhca_switch *switches;
+	struct iba_softhca_port **by_lid;
 };
 
 struct iba_softhca_fabric {
@@ -126,6 +164,9 @@ struct iba_softhca_fabric {
 	struct timerqueue_head delayed;
 	unsigned int ndelayed;
 	u32 ud_qps_made;
+	u32 agent_buffers;
+	u32 agent_service_us;
+	struct softhca_far far;
 	struct hrtimer delay_timer;
 	struct softhca_opa_sma opa_smas[2];
 	struct softhca_switch sw;
@@ -247,9 +288,33 @@ static inline struct iba_softhca_port *softhca_port_of(struct ib_device *ibdev, 
 	return &softhca_node_of(ibdev)->ports[port_num - 1];
 }
 
-static inline u8 softhca_switch_port_num(const struct iba_softhca_port *port)
+/* The end that a switch has of the link at one of its ports. */
+static inline struct softhca_end *softhca_switch_end(struct softhca_switch *sw, u8 port_num)
 {
-	return port - port->fabric->ports + 1;
+	struct iba_softhca_port *link = sw->links[port_num];
+
+	return link->node == &sw->node ? &link->end : &link->switch_end;
+}
+
+/* What the data counters count: words of 4 bytes, from the first header to the ICRC. */
+static inline u32 softhca_packet_words(const struct iba_softhca_packet *packet)
+{
+	return DIV_ROUND_UP(IB_LRH_BYTES + packet->has_grh * IB_GRH_BYTES + IB_BTH_BYTES +
+			    IB_DETH_BYTES + packet->len + IB_ICRC_BYTES, 4);
+}
+
+/* Count a packet that has come in at @port, and of which @err says what became. */
+static inline int softhca_port_count(struct iba_softhca_port *port,
+				     const struct iba_softhca_packet *packet, int err)
+{
+	port->received_words += softhca_packet_words(packet);
+	if (!err)
+		port->counters.delivered++;
+	else if (err == -ENOBUFS)
+		port->counters.overruns++;
+	else
+		port->counters.rejected++;
+	return err;
 }
 
 static inline u32 softhca_path_mask(const struct iba_softhca_port *port)
@@ -257,14 +322,10 @@ static inline u32 softhca_path_mask(const struct iba_softhca_port *port)
 	return BIT(port->end.config.lmc) - 1;
 }
 
-/*
- * Locally administered EUI-64s, so that they match no real adapter's. opa-fm
- * quarantines an adapter whose first port's GUID is not the node's.
- */
-static inline u64 softhca_node_guid(const struct softhca_node *node)
-{
-	return 0x0200000100000000ULL | (u64)node->id << 8 | node->hfi1;
-}
+/* Locally administered EUI-64s, so that they match no real adapter's. */
+#define SOFTHCA_ADAPTER_GUIDS	0x0200000100000000ULL
+#define SOFTHCA_SWITCH_GUIDS	0x0200000200000000ULL
+#define SOFTHCA_FAR_GUIDS	0x0200030000000000ULL
 
 /* A node's name, less its number. Omni-Path's tools look only at devices with hfi1's. */
 static inline const char *softhca_node_stem(const struct softhca_node *node)
@@ -272,10 +333,9 @@ static inline const char *softhca_node_stem(const struct softhca_node *node)
 	return node->hfi1 ? "hfi1_" : "softhca";
 }
 
-static inline u64 softhca_switch_guid(const struct iba_softhca_fabric *fabric)
-{
-	return 0x0200000200000000ULL | fabric->id;
-}
+/* agent.c; these need the fabric's lock, and softhca_agent_serve() its wire_lock too */
+int softhca_agent_receive(struct iba_softhca_port *port, const struct iba_softhca_packet *packet);
+void softhca_agent_serve(struct iba_softhca_port *port, const struct iba_softhca_packet *request);
 
 /* cq.c; the calls need the fabric's lock */
 extern const struct ib_device_ops softhca_cq_ops;
@@ -286,6 +346,12 @@ void softhca_cq_purge(const struct softhca_queue *queue);
 void softhca_debugfs_init(void);
 void softhca_debugfs_exit(void);
 void softhca_debugfs_add(struct iba_softhca_fabric *fabric);
+
+/* far.c; softhca_far_set_lid() needs the fabric's lock */
+int softhca_far_create(struct iba_softhca_fabric *fabric, unsigned int nodes);
+void softhca_far_destroy(struct iba_softhca_fabric *fabric);
+void softhca_far_set_lid(struct iba_softhca_port *port, const struct iba_softhca_port_config *old);
+void softhca_far_bring_up(struct iba_softhca_fabric *fabric);
 
 /* hfi1.c; softhca_hfi1_smp() needs the fabric's lock */
 extern const struct ib_device_ops softhca_hfi1_ops;
@@ -305,11 +371,12 @@ size_t softhca_opa_sma(struct ib_device *ibdev, struct iba_softhca_port *port, s
 void softhca_opa_description_changed(struct iba_softhca_port *port);
 
 /* pma.c; all but the first need the fabric's lock */
-bool softhca_pma_owns(const struct ib_mad_hdr *hdr);
-void softhca_adapter_pma(struct softhca_node *node, struct ib_pma_mad *mad);
-void softhca_switch_pma(struct iba_softhca_fabric *fabric, struct ib_pma_mad *mad);
+bool softhca_pma_owns(const struct softhca_node *node, const struct ib_mad_hdr *hdr);
+void softhca_pma(struct softhca_node *node, struct ib_pma_mad *mad);
+size_t softhca_opa_pma(struct iba_softhca_port *port, struct opa_mad *mad);
 
-/* port.c; all but the first two need the fabric's lock */
+/* port.c; all but the first three need the fabric's lock */
+void softhca_port_init(struct iba_softhca_port *port, struct softhca_node *node, u8 num);
 void softhca_end_reset(struct softhca_end *end, bool opa);
 void softhca_events_wait(void);
 void softhca_port_event(struct iba_softhca_port *port, enum ib_event_type type);
@@ -331,6 +398,7 @@ int softhca_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 enum hrtimer_restart softhca_recv_timer(struct hrtimer *timer);
 void softhca_recv_flush(struct softhca_qp *qp);
 int softhca_port_find_pkey(const struct iba_softhca_port *port, u16 pkey);
+bool softhca_port_accepts_gid(const struct iba_softhca_port *port, const union ib_gid *dgid);
 int softhca_port_receive(struct iba_softhca_port *port, const struct iba_softhca_packet *packet);
 
 /* send.c; all but the first need the fabric's lock */
@@ -346,19 +414,25 @@ int softhca_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const 
 void softhca_smp_make_reply(struct ib_smp *smp, u16 status);
 u16 softhca_sma_set_state(struct iba_softhca_port *port, struct softhca_end *end,
 			  enum ib_port_state state);
-void softhca_switch_sma(struct iba_softhca_port *from, struct ib_smp *smp);
+void softhca_switch_sma(struct softhca_switch *sw, u8 arrival_port, struct ib_smp *smp);
+void softhca_far_sma(struct iba_softhca_port *port, struct ib_smp *smp);
 
-/* switch.c; these need the fabric's lock */
+/* switch.c; all but the first two need the fabric's lock */
+void softhca_switch_init(struct softhca_switch *sw, struct iba_softhca_fabric *fabric, int id);
+void softhca_switch_attach(struct softhca_switch *sw, struct iba_softhca_port *port);
 int softhca_switch_forward(const struct iba_softhca_packet *packet);
 void softhca_switch_smp(struct iba_softhca_packet *packet);
-void softhca_switch_link_changed(struct iba_softhca_fabric *fabric);
+void softhca_switch_link_changed(struct softhca_switch *sw);
 
 /* verbs.c */
 struct ib_device *softhca_device_register(struct softhca_node *node);
 
-/* wire.c; softhca_wire_send() needs both of the fabric's spinlocks */
+/* wire.c; holding needs the fabric's lock, and sending both of its spinlocks */
 void softhca_wire_init(struct iba_softhca_fabric *fabric);
 void softhca_wire_exit(struct iba_softhca_fabric *fabric);
+bool softhca_wire_hold(const struct iba_softhca_packet *packet, struct iba_softhca_port *agent,
+		       ktime_t until);
+void softhca_wire_send_gsi(struct iba_softhca_packet *packet);
 void softhca_wire_send(struct softhca_qp *qp, const struct ib_ud_wr *wr, u32 len);
 
 #endif /* SOFTHCA_INTERNAL_H */

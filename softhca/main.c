@@ -13,6 +13,18 @@ static unsigned int opa_nodes;
 module_param(opa_nodes, uint, 0444);
 MODULE_PARM_DESC(opa_nodes, "Omni-Path nodes to create after them (default 0)");
 
+static unsigned int far_nodes;
+module_param(far_nodes, uint, 0444);
+MODULE_PARM_DESC(far_nodes, "InfiniBand adapters with no device, up to 10000 (default 0)");
+
+static unsigned int agent_buffers;
+module_param(agent_buffers, uint, 0444);
+MODULE_PARM_DESC(agent_buffers, "Requests that a performance agent holds (default 0: no limit)");
+
+static unsigned int agent_service_us;
+module_param(agent_service_us, uint, 0444);
+MODULE_PARM_DESC(agent_service_us, "The time that it takes over each (default 0)");
+
 static unsigned int ports = 1;
 module_param(ports, uint, 0444);
 MODULE_PARM_DESC(ports, "Ports on each node, 1 or 2 (default 1)");
@@ -29,6 +41,7 @@ static struct iba_softhca_fabric *loaded_fabric;
 
 static int __init softhca_create_from_params(void)
 {
+	unsigned int far_switches = DIV_ROUND_UP(far_nodes, IBA_SOFTHCA_FAR_PER_SWITCH);
 	u64 total = (u64)nodes + opa_nodes;
 	struct iba_softhca_node_config *configs;
 	struct iba_softhca_fabric *fabric;
@@ -38,9 +51,18 @@ static int __init softhca_create_from_params(void)
 		pr_err("ports=%u: a node has 1 or 2 ports\n", ports);
 		return -EINVAL;
 	}
-	if (total * ports > IBA_SOFTHCA_MAX_PORTS) {
-		pr_err("nodes, opa_nodes and ports come to %llu ports; the switch has %u\n",
-		       total * ports, IBA_SOFTHCA_MAX_PORTS);
+	if (far_nodes > IBA_SOFTHCA_MAX_FAR) {
+		pr_err("far_nodes=%u: the most is %u\n", far_nodes, IBA_SOFTHCA_MAX_FAR);
+		return -EINVAL;
+	}
+	if (far_nodes && !nodes) {
+		pr_err("far_nodes needs nodes=1 or more, to reach them from\n");
+		return -EINVAL;
+	}
+	if (total * ports + far_switches > IBA_SOFTHCA_MAX_PORTS) {
+		pr_err("nodes, opa_nodes and ports come to %llu ports; the switch has %u%s\n",
+		       total * ports, IBA_SOFTHCA_MAX_PORTS - far_switches,
+		       far_switches ? " beside those that far_nodes takes" : "");
 		return -EINVAL;
 	}
 	if (back_to_back && (opa_nodes != 2 || ports != 1)) {
@@ -60,11 +82,12 @@ static int __init softhca_create_from_params(void)
 		configs[i].pma = true;
 		configs[i].back_to_back = back_to_back && i >= nodes;
 	}
-	fabric = iba_softhca_create(total, configs);
+	fabric = iba_softhca_create_far(total, configs, far_nodes);
 	kfree(configs);
 	if (IS_ERR(fabric))
 		return PTR_ERR(fabric);
 
+	iba_softhca_limit_agents(fabric, agent_buffers, agent_service_us);
 	if (bring_up)
 		iba_softhca_bring_up(fabric);
 	loaded_fabric = fabric;

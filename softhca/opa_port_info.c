@@ -39,7 +39,7 @@ void softhca_opa_get_port_info(const struct iba_softhca_port *port, struct opa_p
 
 	/* The cable is part of the adapter, so there is no CableInfo to ask for. */
 	info->port_phys_conf = OPA_PORT_PHYS_CONF_FIXED;
-	info->neigh_node_guid = cpu_to_be64(softhca_node_guid(port->neighbour->node));
+	info->neigh_node_guid = cpu_to_be64(port->neighbour->node->guid);
 	info->neigh_port_num = port->neighbour->num;
 	info->port_neigh_mode = NEIGHBOUR_IS_ADAPTER;
 

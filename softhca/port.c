@@ -22,6 +22,17 @@ void softhca_end_reset(struct softhca_end *end, bool opa)
 		end->config.pkeys[0] = IB_DEFAULT_PKEY_FULL;
 }
 
+void softhca_port_init(struct iba_softhca_port *port, struct softhca_node *node, u8 num)
+{
+	port->fabric = node->fabric;
+	port->node = node;
+	port->num = num;
+	INIT_LIST_HEAD(&port->qps);
+	softhca_end_reset(&port->end, node->opa);
+	softhca_end_reset(&port->switch_end, node->opa);
+	hrtimer_setup(&port->recv_timer, softhca_recv_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+}
+
 /*
  * ib_core refreshes its caches, and then calls the event handlers, on ib_wq.
  * ib_sa's handler queues more work there, which replaces its address handle.
@@ -66,6 +77,8 @@ void softhca_port_configure(struct iba_softhca_port *port,
 	const struct iba_softhca_port_config old = port->end.config;
 
 	port->end.config = *config;
+	if (port->node->deviceless)
+		softhca_far_set_lid(port, &old);
 	if (old.subnet_prefix != config->subnet_prefix ||
 	    (port->node->opa && old.lid != config->lid))
 		softhca_port_event(port, IB_EVENT_GID_CHANGE);
@@ -92,7 +105,7 @@ void softhca_port_set_state(struct iba_softhca_port *port, enum ib_port_state st
 
 static bool port_is_connected(const struct iba_softhca_port *port)
 {
-	return port->node->ibdev && !port->cable_cut;
+	return (port->node->ibdev || port->node->deviceless) && !port->cable_cut;
 }
 
 static void port_follow_link(struct iba_softhca_port *port, bool up)
@@ -102,13 +115,16 @@ static void port_follow_link(struct iba_softhca_port *port, bool up)
 
 	if (up != was_up) {
 		softhca_port_set_state(port, state);
+		port->link_downs += !up;
 		if (port->opa_sma)
 			port->opa_sma->configuration_started = false;
 		/* An InfiniBand switch never links up with an Omni-Path port. */
 		if (!port->node->opa) {
 			port->switch_end.state = state;
-			softhca_switch_link_changed(port->fabric);
+			softhca_switch_link_changed(port->sw);
 		}
+		if (port->node->as_switch)
+			softhca_switch_link_changed(port->node->as_switch);
 	}
 	if (up && port->unmanaged)
 		softhca_port_set_state(port, IB_PORT_ACTIVE);
@@ -178,7 +194,7 @@ EXPORT_SYMBOL(iba_softhca_fail);
  */
 u64 iba_softhca_port_guid(const struct iba_softhca_port *port)
 {
-	return softhca_node_guid(port->node) | port->num;
+	return port->node->guid | port->num;
 }
 EXPORT_SYMBOL(iba_softhca_port_guid);
 
@@ -254,7 +270,8 @@ EXPORT_SYMBOL(iba_softhca_set_config);
  * @fabric: the fabric
  *
  * The ports get LIDs 1, 2, 3 and so on, in order of node and then of port,
- * with LMC 0. All are told that the subnet manager is at LID 1.
+ * with LMC 0. Any far adapters follow, and then the host's switch and the far
+ * ones. All are told that the subnet manager is at LID 1.
  *
  * Context: Process context. Sleeps until every handler has seen the events.
  */
@@ -270,6 +287,8 @@ void iba_softhca_bring_up(struct iba_softhca_fabric *fabric)
 		config.sm_lid = 1;
 		iba_softhca_set_config(&fabric->ports[i], &config);
 	}
+	if (fabric->far.nnodes)
+		softhca_far_bring_up(fabric);
 }
 EXPORT_SYMBOL(iba_softhca_bring_up);
 

@@ -202,7 +202,7 @@ int softhca_port_find_pkey(const struct iba_softhca_port *port, u16 pkey)
 }
 
 /* hfi1 leaves the DGID of a datagram unchecked. */
-static bool port_accepts_gid(const struct iba_softhca_port *port, const union ib_gid *dgid)
+bool softhca_port_accepts_gid(const struct iba_softhca_port *port, const union ib_gid *dgid)
 {
 	union ib_gid gid;
 	unsigned int i;
@@ -268,7 +268,8 @@ static int port_fill_buffer(struct iba_softhca_port *port, const struct iba_soft
 	if (packet->dest_qp && packet->qkey != qp->qkey)
 		return -EACCES;
 	pkey_index = recv_match_pkey(qp, packet->pkey);
-	if (pkey_index < 0 || (packet->has_grh && !port_accepts_gid(port, &packet->grh.dgid)))
+	if (pkey_index < 0 ||
+	    (packet->has_grh && !softhca_port_accepts_gid(port, &packet->grh.dgid)))
 		return -EACCES;
 	if (qp->filled == qp->rq.posted)
 		return -ENOBUFS;
@@ -300,14 +301,5 @@ int softhca_port_receive(struct iba_softhca_port *port, const struct iba_softhca
 
 	lockdep_assert_held(&port->fabric->lock);
 	err = port_fill_buffer(port, packet);
-	if (!packet->dest_qp)
-		return err;
-
-	if (!err)
-		port->counters.delivered++;
-	else if (err == -ENOBUFS)
-		port->counters.overruns++;
-	else
-		port->counters.rejected++;
-	return err;
+	return packet->dest_qp ? softhca_port_count(port, packet, err) : err;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The subnet management agents of the adapters and of the switch. A handler
+ * The subnet management agents of the adapters and of the switches. A handler
  * takes the request's data, leaves the reply's in its place, and returns the
  * MAD status. Every link is 4X SDR with one data lane. M_Keys are not checked.
  */
@@ -231,16 +231,15 @@ static u16 adapter_guids(struct iba_softhca_port *port, struct ib_smp *smp)
 	return smp_put_read_only(smp, guids, sizeof(guids));
 }
 
-static u16 adapter_attribute(struct ib_device *ibdev, struct iba_softhca_port *port,
-			     struct ib_smp *smp)
+static u16 adapter_attribute(const char description[IB_DEVICE_NODE_DESC_MAX],
+			     struct iba_softhca_port *port, struct ib_smp *smp)
 {
 	switch (smp->attr_id) {
 	case IB_SMP_ATTR_NODE_DESC:
-		return smp_put_read_only(smp, ibdev->node_desc, sizeof(ibdev->node_desc));
+		return smp_put_read_only(smp, description, IB_DEVICE_NODE_DESC_MAX);
 	case IB_SMP_ATTR_NODE_INFO:
-		return sma_node_info(smp, RDMA_NODE_IB_CA, port->node->nports,
-				     softhca_node_guid(port->node), iba_softhca_port_guid(port),
-				     port->num);
+		return sma_node_info(smp, RDMA_NODE_IB_CA, port->node->nports, port->node->guid,
+				     iba_softhca_port_guid(port), port->num);
 	case IB_SMP_ATTR_GUID_INFO:
 		return adapter_guids(port, smp);
 	case IB_SMP_ATTR_PORT_INFO:
@@ -261,7 +260,7 @@ static u16 adapter_opa_attribute(struct ib_device *ibdev, struct iba_softhca_por
 
 	if (smp->attr_id != IB_SMP_ATTR_NODE_INFO)
 		return STATUS_BAD_ATTRIBUTE;
-	status = adapter_attribute(ibdev, port, smp);
+	status = adapter_attribute(ibdev->node_desc, port, smp);
 	info->base_version = OPA_MGMT_BASE_VERSION;
 	info->class_version = OPA_SM_CLASS_VERSION;
 	return status;
@@ -293,7 +292,7 @@ int softhca_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const 
 			size_t *out_size, u16 *out_pkey_index)
 {
 	struct iba_softhca_port *port = softhca_port_of(ibdev, port_num);
-	bool pma = port->node->pma && softhca_pma_owns(&in->mad_hdr);
+	bool pma = softhca_pma_owns(port->node, &in->mad_hdr);
 	bool sma = (!port->node->opa || port->node->hfi1) && adapter_owns(&in->mad_hdr);
 	bool opa = port->node->opa && in->mad_hdr.base_version == OPA_MGMT_BASE_VERSION;
 	struct ib_smp *smp = (struct ib_smp *)out;
@@ -310,38 +309,57 @@ int softhca_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const 
 	else
 		*out = *in;
 	spin_lock_irqsave(&port->fabric->lock, irq_flags);
-	if (pma)
-		softhca_adapter_pma(port->node, (struct ib_pma_mad *)out);
+	if (pma && opa)
+		*out_size = softhca_opa_pma(port, (struct opa_mad *)out);
+	else if (pma)
+		softhca_pma(port->node, (struct ib_pma_mad *)out);
 	else if (opa)
 		*out_size = softhca_opa_sma(ibdev, port, (struct opa_smp *)out);
 	else if (port->node->opa)
 		softhca_smp_make_reply(smp, adapter_opa_attribute(ibdev, port, smp));
 	else
-		softhca_smp_make_reply(smp, adapter_attribute(ibdev, port, smp));
+		softhca_smp_make_reply(smp, adapter_attribute(ibdev->node_desc, port, smp));
 	spin_unlock_irqrestore(&port->fabric->lock, irq_flags);
 	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
 
-static u16 switch_port_info(struct iba_softhca_port *from, struct ib_smp *smp)
+/* Turn a Get or a Set for a far adapter into its reply. */
+void softhca_far_sma(struct iba_softhca_port *port, struct ib_smp *smp)
 {
-	struct iba_softhca_fabric *fabric = from->fabric;
+	char description[IB_DEVICE_NODE_DESC_MAX] = {};
+
+	snprintf(description, sizeof(description), "far%d", port->node->id);
+	softhca_smp_make_reply(smp, adapter_attribute(description, port, smp));
+}
+
+static u16 switch_port_info(struct softhca_switch *sw, u8 arrival_port, struct ib_smp *smp)
+{
 	u32 port_num = be32_to_cpu(smp->attr_mod) & U8_MAX;
 	struct iba_softhca_port_config config;
 	struct softhca_end *end;
 	u16 status = 0;
 
-	if (port_num > fabric->nports)
+	if (port_num > sw->nlinks)
 		return STATUS_BAD_VALUE;
-	end = port_num ? &fabric->ports[port_num - 1].switch_end : &fabric->sw.port0;
+	end = softhca_switch_end(sw, port_num);
 	if (smp_is_set(smp)) {
 		status = sma_take_port_info(smp, end, &config);
 		if (!status && port_num)
-			status = sma_set_state(&fabric->ports[port_num - 1], end);
+			status = sma_set_state(sw->links[port_num], end);
 		else if (!status)
-			end->config = config;
+			softhca_port_configure(&sw->port0, &config);
 	}
-	sma_get_port_info(smp, end, softhca_switch_port_num(from));
+	sma_get_port_info(smp, end, arrival_port);
 	return status;
+}
+
+static u16 switch_description(const struct softhca_switch *sw, struct ib_smp *smp)
+{
+	char description[IB_DEVICE_NODE_DESC_MAX] = "softhca switch";
+
+	if (sw->node.id)
+		snprintf(description, sizeof(description), "softhca far switch %d", sw->node.id);
+	return smp_put_read_only(smp, description, sizeof(description));
 }
 
 static u16 switch_info(struct softhca_switch *sw, struct ib_smp *smp)
@@ -378,29 +396,27 @@ static u16 switch_lft(struct softhca_switch *sw, struct ib_smp *smp)
 	return 0;
 }
 
-static u16 switch_attribute(struct iba_softhca_port *from, struct ib_smp *smp)
+static u16 switch_attribute(struct softhca_switch *sw, u8 arrival_port, struct ib_smp *smp)
 {
-	static const char description[] = "softhca switch";
-	struct iba_softhca_fabric *fabric = from->fabric;
-	u64 guid = softhca_switch_guid(fabric);
+	u64 guid = sw->node.guid;
 	__be64 wire_guid = cpu_to_be64(guid);
 
 	switch (smp->attr_id) {
 	case IB_SMP_ATTR_NODE_DESC:
-		return smp_put_read_only(smp, description, sizeof(description));
+		return switch_description(sw, smp);
 	case IB_SMP_ATTR_NODE_INFO:
-		return sma_node_info(smp, RDMA_NODE_IB_SWITCH, fabric->nports, guid, guid,
-				     softhca_switch_port_num(from));
+		return sma_node_info(smp, RDMA_NODE_IB_SWITCH, sw->nlinks, guid, guid,
+				     arrival_port);
 	case IB_SMP_ATTR_SWITCH_INFO:
-		return switch_info(&fabric->sw, smp);
+		return switch_info(sw, smp);
 	case IB_SMP_ATTR_GUID_INFO:
 		return smp_put_read_only(smp, &wire_guid, sizeof(wire_guid));
 	case IB_SMP_ATTR_PORT_INFO:
-		return switch_port_info(from, smp);
+		return switch_port_info(sw, arrival_port, smp);
 	case IB_SMP_ATTR_PKEY_TABLE:
-		return sma_pkeys(smp, &fabric->sw.port0.config);
+		return sma_pkeys(smp, &sw->port0.end.config);
 	case IB_SMP_ATTR_LINEAR_FORWARD_TABLE:
-		return switch_lft(&fabric->sw, smp);
+		return switch_lft(sw, smp);
 	case IB_SMP_ATTR_MCAST_FORWARD_TABLE:
 		/* Accepted and not kept: management datagrams are never multicast. */
 		return 0;
@@ -409,8 +425,8 @@ static u16 switch_attribute(struct iba_softhca_port *from, struct ib_smp *smp)
 	}
 }
 
-/* Turn a Get or a Set that came in over @from's link into its reply. */
-void softhca_switch_sma(struct iba_softhca_port *from, struct ib_smp *smp)
+/* Turn a Get or a Set for a switch into its reply. */
+void softhca_switch_sma(struct softhca_switch *sw, u8 arrival_port, struct ib_smp *smp)
 {
-	softhca_smp_make_reply(smp, switch_attribute(from, smp));
+	softhca_smp_make_reply(smp, switch_attribute(sw, arrival_port, smp));
 }

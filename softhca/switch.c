@@ -1,148 +1,186 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The switch: forwarding by LID and by directed route, and its trap.
+ * The switches: forwarding by LID and by directed route, and their trap.
  *
- * It finds a LID by asking the ports, not from the table that a subnet manager
- * writes, so that a fabric works without one.
+ * They find a LID by asking the ports, not from the tables that a subnet manager
+ * writes, so that a fabric works without one. In a tree there is only one route.
  */
 #include "internal.h"
 
 #define TRAP_LINK_STATE_CHANGE	128
 #define NOTICE_GENERIC_URGENT	0x81
 
+/* The host's switch has the @id 0. */
+void softhca_switch_init(struct softhca_switch *sw, struct iba_softhca_fabric *fabric, int id)
+{
+	sw->node = (struct softhca_node) {
+		.fabric = fabric,
+		.as_switch = sw,
+		.id = id,
+		.guid = SOFTHCA_SWITCH_GUIDS | id << 16 | fabric->id,
+		.deviceless = true,
+	};
+	softhca_port_init(&sw->port0, &sw->node, 0);
+	sw->port0.sw = sw;
+	sw->port0.end.state = IB_PORT_ACTIVE;
+	sw->port0.end.cap_mask = IB_PORT_TRAP_SUP;
+	sw->links[0] = &sw->port0;
+}
+
+/* Cable @port to the next port of @sw. */
+void softhca_switch_attach(struct softhca_switch *sw, struct iba_softhca_port *port)
+{
+	port->sw = sw;
+	port->switch_port_num = ++sw->nlinks;
+	sw->links[sw->nlinks] = port;
+}
+
+static bool port_has_lid(const struct iba_softhca_port *port, u32 lid, bool opa,
+			 enum ib_port_state least)
+{
+	return (lid & ~softhca_path_mask(port)) == port->end.config.lid &&
+	       port->node->opa == opa && port->end.state >= least;
+}
+
 static struct iba_softhca_port *switch_find_lid(struct iba_softhca_fabric *fabric, u32 lid,
 						bool opa, enum ib_port_state least)
 {
 	struct iba_softhca_port *port;
 
-	for (port = fabric->ports; lid && port < fabric->ports + fabric->nports; port++)
-		if ((lid & ~softhca_path_mask(port)) == port->end.config.lid &&
-		    port->node->opa == opa && port->end.state >= least)
+	if (!lid)
+		return NULL;
+	for (port = fabric->ports; port < fabric->ports + fabric->nports; port++)
+		if (port_has_lid(port, lid, opa, least))
 			return port;
-	return NULL;
+
+	if (fabric->far.by_lid && lid < SOFTHCA_LID_LIMIT)
+		port = fabric->far.by_lid[lid];
+	else
+		port = &fabric->sw.port0;
+	return port && port_has_lid(port, lid, opa, least) ? port : NULL;
 }
 
-static int switch_deliver(struct iba_softhca_fabric *fabric, bool opa,
-			  const struct iba_softhca_packet *packet)
+/* Count a packet on the links between two switches. */
+static void switch_count_uplinks(struct softhca_switch *from, struct softhca_switch *to,
+				 const struct iba_softhca_packet *packet)
 {
-	struct iba_softhca_port *to = switch_find_lid(fabric, packet->dlid, opa, IB_PORT_ARMED);
-
-	if (!to || !packet->dest_qp)
-		return -EHOSTUNREACH;
-	return softhca_port_receive(to, packet);
-}
-
-/* The switch's QP1 is a full member of the default partition, and has one agent. */
-static bool switch_pma_takes(const struct iba_softhca_packet *packet)
-{
-	const struct softhca_switch *sw = &packet->from->fabric->sw;
-
-	return packet->dlid == sw->port0.config.lid && packet->dlid && sw->pma &&
-	       !packet->from->node->opa && packet->dest_qp == 1 && packet->qkey == IB_QP1_QKEY &&
-	       (packet->pkey == IB_DEFAULT_PKEY_FULL || packet->pkey == IB_DEFAULT_PKEY_PARTIAL) &&
-	       packet->len == sizeof(struct ib_pma_mad) && softhca_pma_owns(packet->data);
-}
-
-/* The request is left as it is, because a duplicate of it may follow. */
-static void switch_pma_answer(const struct iba_softhca_packet *request)
-{
-	struct iba_softhca_fabric *fabric = request->from->fabric;
-	struct iba_softhca_packet reply = *request;
-	struct ib_pma_mad mad;
-
-	reply.data = memcpy(&mad, request->data, sizeof(mad));
-	reply.pkey = IB_DEFAULT_PKEY_FULL;
-	swap(reply.slid, reply.dlid);
-	swap(reply.src_qp, reply.dest_qp);
-	swap(reply.grh.sgid, reply.grh.dgid);
-	softhca_switch_pma(fabric, &mad);
-	switch_deliver(fabric, false, &reply);
+	if (from->node.id) {
+		from->uplink.counters.sent++;
+		from->uplink.sent_words += softhca_packet_words(packet);
+	}
+	if (to->node.id)
+		softhca_port_count(&to->uplink, packet, 0);
 }
 
 /* Returns -EHOSTUNREACH if the packet reaches no port, or else what that port made of it. */
 int softhca_switch_forward(const struct iba_softhca_packet *packet)
 {
-	if (!switch_pma_takes(packet))
-		return switch_deliver(packet->from->fabric, packet->from->node->opa, packet);
-	switch_pma_answer(packet);
-	return 0;
+	struct iba_softhca_port *from = packet->from, *to;
+	struct iba_softhca_fabric *fabric = from->fabric;
+
+	to = switch_find_lid(fabric, packet->dlid, from->node->opa, IB_PORT_ARMED);
+	if (!to || !packet->dest_qp)
+		return -EHOSTUNREACH;
+	if (unlikely(from->sw != to->sw))
+		switch_count_uplinks(from->sw, to->sw, packet);
+	if (unlikely(to->node->deviceless || READ_ONCE(fabric->agent_service_us)))
+		return softhca_agent_receive(to, packet);
+	return softhca_port_receive(to, packet);
 }
 
-static void switch_send_out(struct iba_softhca_fabric *fabric, u8 port_num,
-			    const struct iba_softhca_packet *packet)
-{
-	if (port_num && port_num <= fabric->nports &&
-	    fabric->ports[port_num - 1].switch_end.state != IB_PORT_DOWN)
-		softhca_port_receive(&fabric->ports[port_num - 1], packet);
-}
-
-static void switch_answer(struct iba_softhca_packet *packet)
+/*
+ * Answer an SMP in the name of a switch or a far adapter. No link can have changed
+ * since it came, so the reply goes straight to its sender.
+ */
+static void switch_answer(struct softhca_node *node, u8 arrival_port,
+			  struct iba_softhca_packet *packet)
 {
 	struct ib_smp *smp = packet->data;
 
 	if (smp->method != IB_MGMT_METHOD_GET && smp->method != IB_MGMT_METHOD_SET)
 		return;
-	softhca_switch_sma(packet->from, smp);
+	if (node->as_switch)
+		softhca_switch_sma(node->as_switch, arrival_port, smp);
+	else
+		softhca_far_sma(node->ports, smp);
+	if (smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
+		smp->hop_ptr = 1;
 	swap(packet->slid, packet->dlid);
-	switch_send_out(packet->from->fabric, softhca_switch_port_num(packet->from), packet);
+	softhca_port_receive(packet->from, packet);
 }
 
 /*
- * ib_mad moves the hop pointer at the adapters. The switch is hop 1 of every
- * route, and the adapter beyond it hop 2.
+ * Take an SMP from node to node. On the way out the hop pointer is the number of the
+ * node that has it; on the way back, one more. ib_mad moves it at the host's adapters.
  */
 static void switch_route_directed(struct iba_softhca_packet *packet)
 {
-	struct iba_softhca_fabric *fabric = packet->from->fabric;
+	struct softhca_node *node = &packet->from->sw->node;
+	u8 in = packet->from->switch_port_num, out;
 	struct ib_smp *smp = packet->data;
+	struct iba_softhca_port *link;
+	struct softhca_switch *sw;
 
 	packet->slid = SOFTHCA_LID_PERMISSIVE;
 	packet->dlid = SOFTHCA_LID_PERMISSIVE;
-	if (ib_get_smp_direction(smp)) {
-		if (smp->hop_ptr-- == 2)
-			switch_send_out(fabric, smp->return_path[1], packet);
-	} else if (smp->hop_ptr == 1) {
-		smp->return_path[1] = softhca_switch_port_num(packet->from);
-		if (smp->hop_cnt == 1) {
-			switch_answer(packet);
+	if (smp->hop_cnt >= IB_SMP_MAX_PATH_HOPS)
+		return;
+
+	do {
+		if (!smp->hop_ptr || smp->hop_ptr > smp->hop_cnt)
+			return;
+		if (ib_get_smp_direction(smp)) {
+			out = smp->return_path[--smp->hop_ptr];
 		} else {
-			smp->hop_ptr++;
-			switch_send_out(fabric, smp->initial_path[2], packet);
+			smp->return_path[smp->hop_ptr] = in;
+			if (smp->hop_ptr == smp->hop_cnt) {
+				switch_answer(node, in, packet);
+				return;
+			}
+			out = smp->initial_path[++smp->hop_ptr];
 		}
-	}
-}
 
-static void switch_route_by_lid(struct iba_softhca_fabric *fabric,
-				const struct iba_softhca_packet *packet)
-{
-	struct iba_softhca_port *to = switch_find_lid(fabric, packet->dlid, false, IB_PORT_INIT);
+		sw = node->as_switch;
+		if (!sw || !out || out > sw->nlinks ||
+		    softhca_switch_end(sw, out)->state == IB_PORT_DOWN)
+			return;
+		link = sw->links[out];
+		node = link == &sw->uplink ? &link->sw->node : link->node;
+		in = link == &sw->uplink ? link->switch_port_num : link->num;
+	} while (node->deviceless);
 
-	if (to)
-		softhca_port_receive(to, packet);
+	softhca_port_receive(link, packet);
 }
 
 void softhca_switch_smp(struct iba_softhca_packet *packet)
 {
-	struct iba_softhca_fabric *fabric = packet->from->fabric;
+	struct iba_softhca_port *from = packet->from, *to;
 	const struct ib_smp *smp = packet->data;
 
-	lockdep_assert_held(&fabric->lock);
-	if (packet->from->switch_end.state == IB_PORT_DOWN || packet->dest_qp ||
+	lockdep_assert_held(&from->fabric->lock);
+	if (from->switch_end.state == IB_PORT_DOWN || packet->dest_qp ||
 	    packet->len != sizeof(*smp))
 		return;
-
-	if (smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
+	if (smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE) {
 		switch_route_directed(packet);
-	else if (packet->dlid && packet->dlid == fabric->sw.port0.config.lid)
-		switch_answer(packet);
+		return;
+	}
+
+	to = switch_find_lid(from->fabric, packet->dlid, false, IB_PORT_INIT);
+	if (!to)
+		return;
+	if (to->node->deviceless)
+		switch_answer(to->node, to->sw == from->sw ? from->switch_port_num : SOFTHCA_UPLINK,
+			      packet);
 	else
-		switch_route_by_lid(fabric, packet);
+		softhca_port_receive(to, packet);
 }
 
 /* The trap is sent once. A subnet manager that misses it finds the flag on its next sweep. */
-void softhca_switch_link_changed(struct iba_softhca_fabric *fabric)
+void softhca_switch_link_changed(struct softhca_switch *sw)
 {
-	const struct iba_softhca_port_config *config = &fabric->sw.port0.config;
+	const struct iba_softhca_port_config *config = &sw->port0.end.config;
+	struct iba_softhca_fabric *fabric = sw->node.fabric;
 	__be16 lid = cpu_to_be16(config->lid);
 	struct ib_mad_notice_attr notice = {
 		.generic_type = NOTICE_GENERIC_URGENT,
@@ -155,7 +193,7 @@ void softhca_switch_link_changed(struct iba_softhca_fabric *fabric)
 		.mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED,
 		.class_version = 1,
 		.method = IB_MGMT_METHOD_TRAP,
-		.tid = cpu_to_be64(++fabric->sw.trap_tid),
+		.tid = cpu_to_be64(++sw->trap_tid),
 		.attr_id = IB_SMP_ATTR_NOTICE,
 	};
 	struct iba_softhca_packet packet = {
@@ -164,10 +202,13 @@ void softhca_switch_link_changed(struct iba_softhca_fabric *fabric)
 		.len = sizeof(smp),
 		.data = &smp,
 	};
+	struct iba_softhca_port *to;
 
 	lockdep_assert_held(&fabric->lock);
-	fabric->sw.port_state_changed = true;
+	sw->port_state_changed = true;
 	memcpy(notice.details.raw_data.details, &lid, sizeof(lid));
 	memcpy(smp.data, &notice, sizeof(smp.data));
-	switch_route_by_lid(fabric, &packet);
+	to = switch_find_lid(fabric, config->sm_lid, false, IB_PORT_INIT);
+	if (to)
+		softhca_port_receive(to, &packet);
 }

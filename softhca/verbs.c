@@ -298,7 +298,7 @@ struct ib_device *softhca_device_register(struct softhca_node *node)
 	device->node = node;
 	ibdev = &device->ibdev;
 	ibdev->node_type = RDMA_NODE_IB_CA;
-	ibdev->node_guid = cpu_to_be64(softhca_node_guid(node));
+	ibdev->node_guid = cpu_to_be64(node->guid);
 	ibdev->phys_port_cnt = node->nports;
 	ibdev->num_comp_vectors = 1;
 	ibdev->local_dma_lkey = SOFTHCA_LKEY;

@@ -3,7 +3,6 @@
 #include <linux/hash.h>
 #include <linux/slab.h>
 #include <rdma/ib_hdrs.h>
-#include <rdma/ib_pack.h>
 #include <rdma/opa_addr.h>
 
 #include "internal.h"
@@ -21,6 +20,7 @@
 
 struct softhca_delayed {
 	struct timerqueue_node node;
+	struct iba_softhca_port *agent;	/* whose agent has it, or NULL if it is on its way */
 	struct iba_softhca_packet packet;
 	u8 data[];
 };
@@ -40,23 +40,30 @@ static enum hrtimer_restart wire_delay_timer(struct hrtimer *timer)
 	ktime_t now = ktime_get();
 	unsigned long flags;
 
-	spin_lock_irqsave(&fabric->lock, flags);
+	spin_lock_irqsave(&fabric->wire_lock, flags);
+	spin_lock(&fabric->lock);
 	while ((node = timerqueue_getnext(&fabric->delayed)) && node->expires <= now && budget--) {
 		struct softhca_delayed *delayed = container_of(node, struct softhca_delayed, node);
 
 		timerqueue_del(&fabric->delayed, node);
 		fabric->ndelayed--;
-		wire_deliver(&delayed->packet);
+		if (delayed->agent)
+			softhca_agent_serve(delayed->agent, &delayed->packet);
+		else
+			wire_deliver(&delayed->packet);
 		kfree(delayed);
 	}
 	if (node)
 		hrtimer_start(timer, max(node->expires, ktime_add_us(ktime_get(), 10)),
 			      HRTIMER_MODE_ABS);
-	spin_unlock_irqrestore(&fabric->lock, flags);
+	spin_unlock(&fabric->lock);
+	spin_unlock_irqrestore(&fabric->wire_lock, flags);
 	return HRTIMER_NORESTART;
 }
 
-static void wire_delay(const struct iba_softhca_packet *packet, u64 delay_us)
+/* Keep a copy of @packet, then give it to @agent or else to the switch. False if out of room. */
+bool softhca_wire_hold(const struct iba_softhca_packet *packet, struct iba_softhca_port *agent,
+		       ktime_t until)
 {
 	struct iba_softhca_fabric *fabric = packet->from->fabric;
 	struct softhca_delayed *delayed = NULL;
@@ -64,18 +71,18 @@ static void wire_delay(const struct iba_softhca_packet *packet, u64 delay_us)
 	if (fabric->ndelayed < MAX_DELAYED)
 		delayed = kmalloc(struct_size(delayed, data, packet->len),
 				  GFP_ATOMIC | __GFP_NOWARN);
-	if (!delayed) {
-		packet->from->counters.lost++;
-		return;
-	}
+	if (!delayed)
+		return false;
+	delayed->agent = agent;
 	delayed->packet = *packet;
 	delayed->packet.data = memcpy(delayed->data, packet->data, packet->len);
 	timerqueue_init(&delayed->node);
-	delayed->node.expires = ktime_add_us(ktime_get(), delay_us);
+	delayed->node.expires = until;
 
 	fabric->ndelayed++;
 	if (timerqueue_add(&fabric->delayed, &delayed->node))
-		hrtimer_start(&fabric->delay_timer, delayed->node.expires, HRTIMER_MODE_ABS);
+		hrtimer_start(&fabric->delay_timer, until, HRTIMER_MODE_ABS);
+	return true;
 }
 
 static u32 wire_random_below(struct iba_softhca_fabric *fabric, u32 limit)
@@ -96,10 +103,10 @@ static void wire_carry(const struct iba_softhca_packet *packet, u64 delay_us)
 	delay_us += faults->delay_us;
 	if (wire_chance(fabric, faults->reorder_ppm))
 		delay_us += 1 + wire_random_below(fabric, faults->reorder_us ?: DEFAULT_REORDER_US);
-	if (delay_us)
-		wire_delay(packet, delay_us);
-	else
+	if (!delay_us)
 		wire_deliver(packet);
+	else if (!softhca_wire_hold(packet, NULL, ktime_add_us(ktime_get(), delay_us)))
+		packet->from->counters.lost++;
 }
 
 /* The hook runs without the fabric's lock, so that it can inject. */
@@ -121,13 +128,16 @@ static enum iba_softhca_verdict wire_run_hook(struct iba_softhca_fabric *fabric,
 	return packet->len <= IBA_SOFTHCA_MTU ? verdict : IBA_SOFTHCA_DROP;
 }
 
-static void wire_send_gsi(struct iba_softhca_port *port, struct iba_softhca_packet *packet)
+/* Send a packet of any queue pair but QP0, whose data is in the fabric's frame. */
+void softhca_wire_send_gsi(struct iba_softhca_packet *packet)
 {
+	struct iba_softhca_port *port = packet->from;
 	struct iba_softhca_fabric *fabric = port->fabric;
 	enum iba_softhca_verdict verdict;
 	u32 delay_us;
 
 	port->counters.sent++;
+	port->sent_words += softhca_packet_words(packet);
 	if (port->end.state != IB_PORT_ACTIVE) {
 		port->counters.unroutable++;
 		return;
@@ -217,7 +227,7 @@ void softhca_wire_send(struct softhca_qp *qp, const struct ib_ud_wr *wr, u32 len
 		wire_add_grh(&packet, rdma_ah_read_grh(attr));
 
 	if (packet.src_qp)
-		wire_send_gsi(port, &packet);
+		softhca_wire_send_gsi(&packet);
 	else if (port->node->hfi1)
 		softhca_hfi1_smp(&packet);
 	else

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * A software fabric for tests: host adapters with QP0, QP1 and UD queue pairs
- * behind one switch. Provided by iba_softhca.ko, which needs only ib_core.
+ * on one switch, and far adapters, which have no device, behind more switches.
+ * Provided by iba_softhca.ko, which needs only ib_core.
  *
  *	fabric = iba_softhca_create(2, NULL);
  *	iba_softhca_bring_up(fabric);		(LIDs 1 and 2)
@@ -18,8 +19,11 @@
 #include <linux/types.h>
 #include <rdma/ib_verbs.h>
 
-/* Adapter ports in one fabric: what one InfiniBand switch can have. */
+/* What one InfiniBand switch can have: the host adapters' ports, and one for each far switch. */
 #define IBA_SOFTHCA_MAX_PORTS	254
+/* Far adapters in one fabric, and on one far switch. */
+#define IBA_SOFTHCA_MAX_FAR		10000
+#define IBA_SOFTHCA_FAR_PER_SWITCH	(IBA_SOFTHCA_MAX_PORTS - 1)
 /* Entries in a port's P_Key table. */
 #define IBA_SOFTHCA_PKEYS	16
 /* The longest MAD that a link carries; an InfiniBand port takes only 256. */
@@ -50,8 +54,8 @@ enum iba_softhca_link {
  *	a request of its own a second after each port event, which a hook sees
  *	and which takes its turn in the faults' sequence.
  * @pma: give it a performance agent, which takes every Get and Set of class
- *	0x04 in base version 1 before ib_mad's agents see it. The switch has one if
- *	any node does.
+ *	0x04 before ib_mad's agents see it. The switch has one if any node does, or
+ *	if there are far adapters.
  * @back_to_back: cable it to another such node, give it a subnet management
  *	agent, and have it pose as an hfi1 device, so that opa-fm can manage it. A
  *	fabric has two of these or none, and each has one Omni-Path port.
@@ -106,7 +110,8 @@ struct iba_softhca_faults {
 
 /**
  * struct iba_softhca_packet - a packet on the wire
- * @from: the port that sent it; ignored when injecting
+ * @from: the port that sent it, which may be a far adapter's or a switch's own;
+ *	ignored when injecting
  * @slid: the source LID, path bits included
  * @dlid: the destination LID, path bits included
  * @src_qp: the source queue pair
@@ -163,8 +168,9 @@ enum iba_softhca_verdict {
  * packets for LIDs that no port has, and can play such a peer by injecting its
  * answers. The calls of one fabric are serial.
  *
- * Context: Inside the sender's ib_post_send(), with interrupts off. A hook may
- * inject packets, break queue pairs and read counters. It must not post a MAD.
+ * Context: Interrupts are off. It runs inside the sender's ib_post_send(), or in a
+ * timer for the answer of a switch or a far adapter. A hook may inject packets,
+ * break queue pairs and read counters. It must not post a MAD.
  * Return: The packet's fate.
  */
 typedef enum iba_softhca_verdict (*iba_softhca_hook_fn)(void *context,
@@ -197,7 +203,7 @@ enum iba_softhca_verb {
  * @duplicated: of those, how many a hook or a fault doubled
  * @unroutable: of those, how many found no active port at either end
  * @delivered: packets that the port received into a buffer
- * @overruns: packets that found their receive queue empty
+ * @overruns: packets that found their receive queue empty, or their agent's buffers full
  * @rejected: packets that it refused for their P_Key, Q_Key, GID, QP or length
  * @failed_verbs: failures that iba_softhca_fail() caused
  * @address_handles: those alive now. ib_sa keeps one for each active port that
@@ -220,6 +226,9 @@ struct iba_softhca_counters {
 /* These sleep. A port pointer lasts as long as its fabric, plugged in or not. */
 struct iba_softhca_fabric *iba_softhca_create(unsigned int nodes,
 					      const struct iba_softhca_node_config *configs);
+struct iba_softhca_fabric *iba_softhca_create_far(unsigned int nodes,
+						  const struct iba_softhca_node_config *configs,
+						  unsigned int far_nodes);
 void iba_softhca_destroy(struct iba_softhca_fabric *fabric);
 int iba_softhca_unplug(struct iba_softhca_fabric *fabric, unsigned int node);
 int iba_softhca_plug(struct iba_softhca_fabric *fabric, unsigned int node);
@@ -228,6 +237,8 @@ int iba_softhca_plug(struct iba_softhca_fabric *fabric, unsigned int node);
 struct iba_softhca_fabric *iba_softhca_loaded(void);
 struct iba_softhca_port *iba_softhca_port(struct iba_softhca_fabric *fabric, unsigned int node,
 					  unsigned int port_num);
+struct iba_softhca_port *iba_softhca_far_port(struct iba_softhca_fabric *fabric,
+					      unsigned int far_node);
 struct ib_device *iba_softhca_device(struct iba_softhca_fabric *fabric, unsigned int node);
 struct ib_qp *iba_softhca_qp(struct iba_softhca_port *port, u32 qpn);
 u64 iba_softhca_port_guid(const struct iba_softhca_port *port);
@@ -250,6 +261,7 @@ int iba_softhca_set_faults(struct iba_softhca_fabric *fabric,
 			   const struct iba_softhca_faults *faults);
 void iba_softhca_set_hook(struct iba_softhca_fabric *fabric, iba_softhca_hook_fn hook,
 			  void *context);
+void iba_softhca_limit_agents(struct iba_softhca_fabric *fabric, u32 buffers, u32 service_us);
 
 /*
  * Any context. A slow or stalled port fills its receive buffers as usual but

@@ -18,9 +18,11 @@ if [ "$2" = opa ]; then
 	echo "opa-fm runs on hfi1_0, which is cabled to hfi1_1."
 else
 	load ib_umad
-	load iba_softhca nodes="$NODES"
+	load iba_softhca nodes="$NODES" far_nodes="$FAR_NODES"
+	PATIENCE=$((PATIENCE + FAR_NODES / 10))
 	start_opensm 0
 	echo "OpenSM runs on softhca0, of $NODES adapters."
+	[ "$FAR_NODES" = 0 ] || echo "It has also brought up $FAR_NODES far adapters."
 fi
 if [ -e "$1/try.sh" ]; then
 	# shellcheck source=/dev/null
