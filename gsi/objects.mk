@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # The layers, from the top down. docs/architecture.md says what each does.
 iba_gsi-y += $(addprefix gsi/,debugfs.o device.o main.o sysfs.o)
+iba_gsi-y += $(addprefix gsi/client/,pm.o pm_format.o)
 iba_gsi-y += $(addprefix gsi/client/,sa.o)
 iba_gsi-y += $(addprefix gsi/client/,sa_keep.o sa_life.o sa_path.o sa_service.o sa_subscribe.o)
 iba_gsi-y += $(addprefix gsi/api/,\

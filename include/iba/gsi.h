@@ -7,6 +7,7 @@
 
 #include <iba/eq.h>
 #include <iba/gsi_class.h>
+#include <iba/gsi_pm.h>
 #include <iba/gsi_port.h>
 #include <iba/gsi_query.h>
 #include <iba/gsi_sa.h>

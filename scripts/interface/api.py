@@ -11,7 +11,8 @@ import textwrap
 from pathlib import Path
 
 HEADERS = ("ib_gsi", "ib_dgrm", "ib_mad", "ib_attributes", "ib_types", "ib_status", "gsi_class",
-           "gsi_port", "gsi_query", "gsi_sa", "gsi_sa_records", "eq", "wheel", "fifo", "complib")
+           "gsi_port", "gsi_query", "gsi_sa", "gsi_sa_records", "gsi_pm", "eq", "wheel", "fifo",
+           "complib")
 # These only include others, hold the version, or belong to the software fabric.
 LEFT_OUT = ("gsi", "version", "softhca")
 SOURCES = ("gsi", "pool", "wheel", "fifo")
