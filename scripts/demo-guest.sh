@@ -34,6 +34,14 @@ load ping_agent
 ibping -C softhca3 -c 3 "$(lid 2)" | tee /tmp/ibping
 grep -q ' 3 received' /tmp/ibping
 
+step "The module fabric_counters, on node 1, reads the counters of every port"
+forget_log
+load fabric_counters port_guid="$(guid 1)"
+grep "^lid $(lid 2) " $DEBUGFS/fabric_counters | cut -d ' ' -f 1-8
+log | grep ^fabric_counters:
+logged ': 17 of 17 nodes answered'
+rmmod fabric_counters
+
 step "The module fabric_watch, on node 1, sees node 5's cable pulled and put back"
 forget_log
 load fabric_watch port_guid="$(guid 1)"

@@ -32,6 +32,14 @@ log | grep ^sa_query:
 same "$(sample_table)" "$(opasaquery_table 1)"
 echo "opasaquery prints the same table."
 
+step "The module fabric_counters, on node 1, reads the counters of both ports"
+forget_log
+load fabric_counters port_guid="$(guid 1)"
+cut -d ' ' -f 1-8 "$DEBUGFS/fabric_counters" | grep ^lid
+log | grep ^fabric_counters:
+logged ': 2 of 2 nodes answered'
+rmmod fabric_counters
+
 step "The module fabric_watch, on node 1, gets opa-fm's Report that node 0 has a new name"
 forget_log
 load fabric_watch port_guid="$(guid 1)"

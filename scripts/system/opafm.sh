@@ -173,6 +173,14 @@ check "LIDs are resolved" ask resolve "$(guid 1)" 2 10
 check "service_call publishes, finds, resolves and calls" service_is_called
 check "two consumers subscribe" subscribes
 
+# shellcheck source=scripts/guest/counters.sh
+. "$IBA_TOP/scripts/guest/counters.sh"
+load fabric_counters port_guid="$(guid 1)"
+check "opapmaquery finds node 0's counts between those of two sweeps" opa_counts_rise
+load iba_test_pattern
+check "opapmaquery agrees with fabric_counters on every counter" opa_counters_agree
+rmmod iba_test_pattern fabric_counters
+
 kill_opafm
 forget_log
 start_opafm Self 0 $FABRICS && wait_until "$PATIENCE" is_limited_member || exit
