@@ -17,9 +17,11 @@ copy)
 link)
 	rm -rf "$3"
 	ln -s "$2" "$3"
+	"${0%/*}/weak.sh" "${3%/*/*}"
 	;;
 unlink)
 	# It is another version's if that one is installed.
 	[ "$(readlink "$3")" != "$2" ] || rm "$3"
+	"${0%/*}/weak.sh" "${3%/*/*}"
 	;;
 esac
