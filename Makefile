@@ -13,8 +13,9 @@ release = $(or $(shell cut -d '"' -f 2 $(kdir)/include/generated/utsrelease.h),\
 modlib = $(DESTDIR)/lib/modules/$(release)
 depmod = $(if $(DESTDIR),,depmod $(release))
 
-.PHONY: modules extras clean install uninstall deb demo test kunit system faults run try lint \
-	coverage torture litmus mutations cross test-big-endian test-build test-install test-harness abi abi-update api api-check
+.PHONY: modules extras clean install uninstall deb rpm demo test kunit system faults run try lint \
+	coverage torture litmus mutations cross test-big-endian test-build test-dkms test-rpm test-roce \
+	test-install test-harness abi abi-update api api-check
 
 modules:
 	+$(kbuild) modules
@@ -38,6 +39,9 @@ uninstall:
 deb:
 	@scripts/deb.sh dist
 
+rpm:
+	@$(if $(filter file,$(origin KDIR)),,KDIR=$(kdir)) scripts/rpm.sh dist
+
 demo:
 	@IBA_VERBOSE= scripts/run.sh scripts/demo$(if $(filter opa,$(FABRIC)),-opa)-guest.sh
 
@@ -56,7 +60,8 @@ try:
 lint:
 	@scripts/lint.sh $(FILES)
 
-coverage torture litmus mutations cross test-big-endian test-build test-install test-harness:
+coverage torture litmus mutations cross test-big-endian test-build test-dkms test-rpm test-roce \
+test-install test-harness:
 	@scripts/$@.sh
 
 .PHONY: bench bench-publish bench-profile
