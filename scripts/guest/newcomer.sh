@@ -4,7 +4,15 @@
 # The steps of scripts/test-install.sh, each run in the root of the system under
 # test. The commands are those of docs/installing.md.
 
-[ -v IBA_OUT ] || { echo "$0 runs only in a guest" >&2 && exit 1; }
+[[ -v IBA_OUT || -v IBA_STEP ]] || { echo "$0 runs only in the system under test" >&2 && exit 1; }
+
+# A guest has its own, which reports through the kernel's log.
+[ -v IBA_OUT ] || check() {
+	local verdict=PASS
+
+	"${@:2}" || verdict=FAIL
+	printf '\n%s\n' "$verdict $IBA_STEP: $1"
+}
 
 set -o pipefail
 export DEBIAN_FRONTEND=noninteractive INITRD=No
@@ -37,10 +45,15 @@ files() {
 		-prune -o -print | sort
 }
 
+all_ports_active() {
+	! grep -qv ACTIVE /sys/class/infiniband/softhca*/ports/1/state
+}
+
+# The log is in this boot's /run, so that no earlier OpenSM can have written it.
 start_fabric() {
 	modprobe ib_umad && insmod iba_softhca.ko nodes=4 || return
-	opensm --erase_log_file -d 2 >/dev/null &
-	wait_until 120 grep -qs 'SUBNET UP' /var/log/opensm.log
+	OSM_CACHE_DIR=/run opensm --log_file /run/opensm.log -d 2 >/dev/null &
+	wait_until 120 grep -qs 'SUBNET UP' /run/opensm.log && wait_until 120 all_ports_active
 }
 
 # queries_opensm COMMAND...: it loads sa_query, which finds four nodes and their switch.
@@ -55,14 +68,13 @@ prepare() {
 	apt_install linux-{image,headers}-amd64 opensm
 }
 
-# A build that cannot succeed, since the OFED tree that it finds is empty.
+# A build that cannot succeed, since the OFED tree that it is given is not there.
 broken_build_fails() {
-	local tree status=1
+	local status=1
 
-	tree=/usr/src/ofa_kernel/$(uname -m)/$(release 6.1)
-	mkdir -p "$tree"
-	"$@" || { grep "OFED tree $tree has no" /var/lib/dkms/iba-gsi/*/build/make.log && status=0; }
-	rm -r /usr/src/ofa_kernel
+	echo 'MAKE[0]+=" OFA_DIR=/absent"' >/etc/dkms/iba-gsi.conf
+	"$@" || { grep "OFED tree /absent has no" /var/lib/dkms/iba-gsi/*/build/make.log && status=0; }
+	rm /etc/dkms/iba-gsi.conf
 	return $status
 }
 
@@ -96,12 +108,15 @@ install() {
 	check "a dependent DKMS module installs" dkms install example-consumer/1.0 -k "$(release 6.1)"
 }
 
+build_sample() {
+	check "a copy of a sample builds" make -C consumer KDIR="/lib/modules/$(release 6.1)/build"
+}
+
 use_first_kernel() {
 	check "ib_core is not loaded yet" test ! -e /sys/module/ib_core
 	check "modprobe iba_gsi" modprobe iba_gsi
 	check "it has pulled in ib_core" test -e /sys/module/ib_core/holders/iba_gsi
 	check "modinfo has the version" same "$VERSION" "$(modinfo -F version iba_gsi)"
-	check "a copy of a sample builds" make -C consumer
 	start_fabric || return
 	check "it queries OpenSM" queries_opensm insmod consumer/sa_query.ko
 }
@@ -130,8 +145,8 @@ remove() {
 		check "DKMS removes it" dkms remove "iba-gsi/$VERSION" --all
 		rm -r "/usr/src/iba-gsi-$VERSION"
 	fi
-	check "neither kernel has a trace of it" no_trace
-	apt-get autopurge -y '?installed ?name(^linux-.*6\.12)' || return
+	check "no kernel has a trace of it" no_trace
+	[ "$1" != deb ] || apt-get autopurge -y '?installed ?name(^linux-.*6\.12)' || return
 	check "the system has the files that it had before" same "$(<before)" "$(files)"
 }
 
