@@ -10,10 +10,14 @@
 . "$TOP/scripts/lib/expect.sh"
 
 cd "$TOP"
-mapfile -t objects < <(printf '%s\n' {gsi,pool,wheel,fifo,softhca,samples}/*.c | sed '/\.mod\.c$/d; s/c$/o/')
-IFS=', ' read -ra kernels <<<"${KERNEL:-stock-6.1 stock-6.12 uml-7.3 clang-6.1 clang-6.12 clang-7.3 arm64 s390x}"
+all="stock-5.10 stock-6.1 stock-6.12 stock-6.12-rt uml-7.3 clang-6.1 clang-6.12 clang-7.3 arm64 s390x"
+IFS=', ' read -ra kernels <<<"${KERNEL:-$all}"
 for kernel in "${kernels[@]}"; do
 	use_kernel "$kernel"
+	dirs=(gsi pool wheel fifo samples)
+	# The software fabric is a driver, and 5.10 has other rules for those.
+	[ "$kernel" = stock-5.10 ] || dirs+=(softhca)
+	mapfile -t objects < <(find "${dirs[@]}" -name '*.c' ! -name '*.mod.c' | sed 's/c$/o/')
 	expect "${#objects[@]} files for $kernel" success '^$' make_objects "${objects[@]}"
 done
 expect_summary
