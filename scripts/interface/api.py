@@ -25,6 +25,9 @@ INTRODUCTION = """\
 `<iba/gsi.h>` includes every `ib_*.h` and `gsi_*.h` header. Constants, and the layouts of the
 MAD headers, are in the headers themselves. `<iba/version.h>` has `IBA_GSI_VERSION` and, for
 comparing, `IBA_GSI_VERSION_CODE`. [The software fabric](softhca.md) has a page of its own.
+
+The context "any" means any that may take a `spinlock_t`. On a real-time kernel that is
+[not every context](installing.md#real-time-kernels).
 """
 
 
