@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # usage: abi.sh update|check
-# Write the listing of what consumers and administrators rely on, or check that
-# every line of it still holds.
+# Write the listing of what consumers' source code and administrators rely on, or
+# check that every line of it still holds. Consumers are rebuilt for each release,
+# so it has no sizes or offsets. The headers assert those of the wire formats.
 
 # shellcheck source=scripts/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"

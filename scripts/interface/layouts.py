@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""For gdb: print the types and enumerators in an object's debug information.
+"""For gdb: print what source code can rely on, of the types in an object's debug information.
 
 The object has a variable "anchor", and one called export__NAME or inline__NAME
 for each function whose type is wanted.
@@ -7,23 +7,36 @@ for each function whose type is wanted.
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
 
 import gdb
 
 AGGREGATES = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
 
 
-def members(path: str, aggregate: gdb.Type, start: int) -> Iterator[str]:
-    """Give a line for each member, and for those of the unnamed types inside."""
-    for field in aggregate.fields():
+def private_names(symbol: gdb.Symbol) -> set[str]:
+    """Give the words that follow kernel-doc's "private:" in a type's definition."""
+    lines = Path(symbol.symtab.fullname()).read_text().splitlines()[symbol.line - 1:]
+    body = "\n".join(takewhile(lambda line: not line.startswith("}"), lines))
+    parts = re.findall(r"/\* private:.*?\*/(.*?)(?=/\* public:|\Z)", body, re.DOTALL)
+    return set(re.findall(r"(\w+)\)?(?:[;:\[]|\()", "".join(parts)))
+
+
+def members(path: str, aggregate: gdb.Type, private: set[str]) -> Iterator[str]:
+    """Give a line for each member, and for those of the unnamed types inside.
+
+    Source does not depend on an offset, but an initializer without names depends on the order.
+    """
+    for position, field in enumerate(aggregate.fields(), 1):
         name = f"{path}.{field.name}" if field.name else path
-        byte, bit = divmod(start + field.bitpos, 8)
+        if field.name in private:
+            continue
         if field.type.code in AGGREGATES and not field.type.tag:
-            yield from members(name, field.type, start + field.bitpos)
-        elif field.bitsize:
-            yield f"member {name}: {field.type}:{field.bitsize} at {byte}, bit {bit}"
+            yield from members(name, field.type, private)
         else:
-            yield f"member {name}: {field.type} at {byte}"
+            width = f":{field.bitsize}" if field.bitsize else ""
+            yield f"member {name}: {field.type}{width}, number {position}"
 
 
 def describe(symbol: gdb.Symbol) -> Iterator[str]:
@@ -38,8 +51,7 @@ def describe(symbol: gdb.Symbol) -> Iterator[str]:
     elif its_type.code == gdb.TYPE_CODE_TYPEDEF:
         yield f"typedef {name}: {its_type.target()}"
     elif its_type.code in AGGREGATES:
-        yield f"size {name}: {its_type.sizeof}"
-        yield from members(name, its_type, 0)
+        yield from members(name, its_type, private_names(symbol))
 
 
 def main() -> None:
