@@ -61,7 +61,6 @@ static u64 fallbacks(void)
 static int probe(const struct iba_gsi_port_info *port, bool use_qp1)
 {
 	const struct iba_gsi_class_attr attr = {
-		.size = sizeof(attr),
 		.mgmt_class = mgmt_class,
 		.class_version = class_version,
 		.port_guid = port->guid,

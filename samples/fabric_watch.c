@@ -95,7 +95,6 @@ module_exit(watch_exit);
 static int __init watch_init(void)
 {
 	struct iba_gsi_class_attr attr = {
-		.size = sizeof(attr),
 		.mgmt_class = MCLASS_SUBN_ADM,
 		.class_version = IB_SUBN_ADM_CLASS_VERSION,
 		.port_event = print_event,

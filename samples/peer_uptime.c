@@ -85,7 +85,6 @@ static void uptime_ask(u32 lid)
 static int __init uptime_init(void)
 {
 	const struct iba_gsi_class_attr attr = {
-		.size = sizeof(attr),
 		.mgmt_class = UPTIME_CLASS,
 		.class_version = UPTIME_VERSION,
 		.oui = UPTIME_OUI,

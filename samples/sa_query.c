@@ -12,7 +12,6 @@ module_param(port_guid, ullong, 0444);
 MODULE_PARM_DESC(port_guid, "The port to ask from, as 0x... (default: the first)");
 
 static struct iba_gsi_query_attr patience = {
-	.size = sizeof(patience),
 	.retries = IBA_GSI_QUERY_RETRIES,
 };
 
@@ -24,7 +23,6 @@ MODULE_PARM_DESC(retries, "How many tries may follow the first, if timeout_ms is
 static FSTATUS print_nodes(IB_HANDLE service, u64 guid)
 {
 	const struct iba_sa_request request = {
-		.size = sizeof(request),
 		.attr_id = IB_SA_ATTR_NODE_REC,
 		.attr = patience.timeout_ms ? &patience : NULL,
 	};

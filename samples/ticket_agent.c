@@ -25,7 +25,6 @@ static FSTATUS ticket_receive(void *context, IBT_DGRM_ELEMENT *request)
 static int __init ticket_init(void)
 {
 	const struct iba_gsi_class_attr attr = {
-		.size = sizeof(attr),
 		.mgmt_class = 0x31,
 		.class_version = 1,
 		.oui = 0x020001,

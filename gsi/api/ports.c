@@ -9,12 +9,6 @@
 #include "gsi/base/stats.h"
 #include "gsi/link/port.h"
 
-static void port_copy_info(struct iba_port *port, void *out, size_t size)
-{
-	iba_port_read_info(port, out);
-	memset(out + sizeof(port->info), 0, size - sizeof(port->info));
-}
-
 /**
  * iba_gsi_query_ports() - list the ports that the module serves
  * @ports: receives them, oldest first; may be NULL if @count points at 0
@@ -29,14 +23,14 @@ FSTATUS iba_gsi_query_ports(struct iba_gsi_port_info *ports, size_t entry_size, 
 	struct iba_port *port;
 	u32 room, n = 0;
 
-	if (!count || (*count && !ports) || entry_size < sizeof(*ports))
+	if (!count || (*count && !ports) || entry_size != sizeof(*ports))
 		return FINVALID_PARAMETER;
 	room = *count;
 
 	rcu_read_lock();
 	list_for_each_entry_rcu(port, &iba_ports, node) {
 		if (n < room)
-			port_copy_info(port, (void *)ports + n * entry_size, entry_size);
+			iba_port_read_info(port, &ports[n]);
 		n++;
 	}
 	rcu_read_unlock();
@@ -58,13 +52,13 @@ FSTATUS iba_gsi_query_port(u64 guid, struct iba_gsi_port_info *info, size_t size
 {
 	struct iba_port *port;
 
-	if (!info || size < sizeof(*info))
+	if (!info || size != sizeof(*info))
 		return FINVALID_PARAMETER;
 
 	rcu_read_lock();
 	port = iba_port_find(guid);
 	if (port)
-		port_copy_info(port, info, size);
+		iba_port_read_info(port, info);
 	rcu_read_unlock();
 	return port ? FSUCCESS : FNOT_FOUND;
 }

@@ -9,7 +9,6 @@
 
 #include "gsi/agent/deliver.h"
 #include "gsi/api/calls.h"
-#include "gsi/api/sized.h"
 #include "gsi/api/status.h"
 #include "gsi/base/wait.h"
 #include "gsi/xact/query.h"
@@ -38,8 +37,6 @@ struct iba_call {
 
 static bool attr_valid(const struct iba_gsi_query_attr *attr)
 {
-	if (!iba_sized_valid(attr))
-		return false;
 	if (attr->timeout_ms && attr->timeout_ms <= IBA_GSI_QUERY_MAX_TIMEOUT_MS &&
 	    attr->retries <= IBA_GSI_QUERY_MAX_RETRIES)
 		return true;

@@ -2,14 +2,11 @@
 /*
  * The calls that register a class, with what they accept and their defaults, and deregistering.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/export.h>
 
 #include "gsi/agent/claim.h"
 #include "gsi/agent/deliver.h"
 #include "gsi/api/calls.h"
-#include "gsi/api/sized.h"
 #include "gsi/api/status.h"
 
 #define MAX_CLASS_HEADER	128
@@ -140,7 +137,6 @@ FSTATUS iba_gsi_register_class(uint8 mgmt_class, uint8 class_version,
 			       GSI_RECEIVE_CALLBACK *receive, IB_HANDLE *service)
 {
 	struct iba_gsi_class_attr attr = {
-		.size = sizeof(attr),
 		.flags = flags,
 		.mgmt_class = mgmt_class,
 		.class_version = class_version,
@@ -169,7 +165,7 @@ FSTATUS iba_gsi_register_class_ex(const struct iba_gsi_class_attr *attr, IB_HAND
 {
 	struct iba_gsi_class_attr copy;
 
-	if (!attr || !iba_sized_valid(attr))
+	if (!attr)
 		return FINVALID_PARAMETER;
 	copy = *attr;
 	return register_class(&copy, _RET_IP_, service);

@@ -4,7 +4,6 @@
  */
 #include <linux/export.h>
 
-#include "gsi/api/sized.h"
 #include "gsi/client/sa.h"
 #include "gsi/link/address.h"
 
@@ -122,8 +121,7 @@ struct sa_question {
 static FSTATUS sa_question_init(struct sa_question *question, int version, u64 port_guid,
 				const struct iba_sa_request *request)
 {
-	if (version < 0 || !request || !iba_sized_valid(request) ||
-	    request->method >= IBA_GSI_METHODS)
+	if (version < 0 || !request || request->method >= IBA_GSI_METHODS)
 		return FINVALID_PARAMETER;
 
 	*question = (struct sa_question){

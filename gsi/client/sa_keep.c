@@ -211,7 +211,7 @@ static FSTATUS kept_ask(struct iba_kept *kept, struct iba_gsi_port_info *port,
 			const struct iba_holder *holder)
 {
 	struct iba_kept_request request = {
-		.sa = { .size = sizeof(request.sa), .record = &request.record },
+		.sa = { .record = &request.record },
 	};
 	FSTATUS status;
 

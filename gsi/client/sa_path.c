@@ -264,7 +264,6 @@ static void path_ask(struct sa_path *path)
 	};
 	/* A response comes back the way that its request went, so the path must be reversible. */
 	struct iba_sa_request request = {
-		.size = sizeof(request),
 		.method = SUBN_ADM_GET,
 		.attr_id = IB_SA_ATTR_PATH_REC,
 		.record = &rec,

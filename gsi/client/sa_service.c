@@ -141,7 +141,6 @@ FSTATUS iba_sa_find_service(u64 port_guid, u64 id, struct iba_sa_service_rec **r
 {
 	const struct iba_sa_service_rec wanted = { .id = cpu_to_be64(id) };
 	const struct iba_sa_request request = {
-		.size = sizeof(request),
 		.attr_id = IB_SA_ATTR_SERVICE_REC,
 		.record = &wanted,
 		.record_size = sizeof(wanted),

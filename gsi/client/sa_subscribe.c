@@ -166,7 +166,6 @@ static FSTATUS subscription_open(struct iba_holder *holder, const struct iba_gsi
 {
 	struct sa_subscription *sub = container_of(holder, struct sa_subscription, holder);
 	const struct iba_gsi_class_attr attr = {
-		.size = sizeof(attr),
 		.mgmt_class = MCLASS_SUBN_ADM,
 		.class_version = version_for(port),
 		.flags = GSI_REGISTER_REPORT_PROCESSOR,

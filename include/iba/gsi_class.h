@@ -28,7 +28,6 @@ struct iba_gsi_port_info;
  * @IBA_GSI_EVENT_REREGISTER: the subnet manager asks clients to subscribe again
  *
  * On a queue the payload is the port's &struct iba_gsi_port_info after the event.
- * That struct may grow, so read into a buffer of IBA_GSI_EVENT_MAX bytes.
  */
 enum iba_gsi_event {
 	IBA_GSI_EVENT_PORT_ADDED = 1,
@@ -58,7 +57,7 @@ typedef void iba_gsi_port_event_fn(void *context, enum iba_gsi_event event,
 
 /**
  * struct iba_gsi_class_attr - what to register; 0 is each field's default
- * @size: sizeof(struct iba_gsi_class_attr), so that the struct can grow
+ * @size: not read, and need not be set
  * @flags: the roles, from GSI_REGISTRATION_FLAGS
  * @mgmt_class: the management class
  * @class_version: its version

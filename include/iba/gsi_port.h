@@ -65,8 +65,6 @@ struct iba_gsi_port_info {
 	u16 pkey_index;
 	u8 lmc;
 	u8 sm_sl;
-	/* private: no padding is left for a later field to hide in */
-	u32 reserved;
 };
 
 FSTATUS iba_gsi_query_ports(struct iba_gsi_port_info *ports, size_t entry_size, u32 *count);

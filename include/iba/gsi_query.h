@@ -19,7 +19,7 @@
 
 /**
  * struct iba_gsi_query_attr - how patient a query is
- * @size: sizeof(struct iba_gsi_query_attr), so that the struct can grow
+ * @size: not read, and need not be set
  * @timeout_ms: how long each try waits for its response; at least 1
  * @retries: how many tries may follow the first
  *

@@ -28,7 +28,7 @@
 
 /**
  * struct iba_sa_request - a question for iba_sa_query() or iba_sa_query_start()
- * @size: sizeof(struct iba_sa_request), so that the struct can grow
+ * @size: not read, and need not be set
  * @method: such as SUBN_ADM_GET or SUBN_ADM_SET. Default: SUBN_ADM_GETTABLE.
  * @attr_id: such as IB_SA_ATTR_NODE_REC
  * @attr_mod: the attribute modifier

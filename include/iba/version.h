@@ -6,7 +6,7 @@
 
 /* The only place that has the version: scripts/install/version.sh reads these lines. */
 #define IBA_GSI_VERSION_MAJOR 1
-#define IBA_GSI_VERSION_MINOR 0
+#define IBA_GSI_VERSION_MINOR 1
 #define IBA_GSI_VERSION_PATCH 0
 
 /* For comparing: #if IBA_GSI_VERSION_CODE >= IBA_GSI_MAKE_VERSION(1, 2, 0) */

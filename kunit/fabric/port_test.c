@@ -77,26 +77,22 @@ static void every_field_of_every_port(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, seen, 0xe);
 }
 
-/* The entries are those of a consumer built for a later release. */
-static void short_arrays_and_long_entries(struct kunit *test)
+static void short_array(struct kunit *test)
 {
-	struct {
-		struct iba_gsi_port_info info;
-		u64 later;
-	} ports[3];
+	struct iba_gsi_port_info ports[3];
 	u32 count = 2, i;
 
 	iba_rig_create(test, 3, NULL);
 	KUNIT_EXPECT_EQ(test, count_ports(), 3);
 	memset(ports, 0xee, sizeof(ports));
-	IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_ports(&ports[0].info, sizeof(ports[0]), &count),
-			      FOVERRUN);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_ports(ports, sizeof(ports[0]), &count), FOVERRUN);
 	KUNIT_EXPECT_EQ(test, count, 3);
 	for (i = 0; i < 2; i++)
-		KUNIT_EXPECT_TRUE(test, ports[i].info.mad_size == 256 && !ports[i].later);
+		KUNIT_EXPECT_EQ(test, ports[i].mad_size, 256);
 	KUNIT_EXPECT_NULL(test, memchr_inv(&ports[2], 0xee, sizeof(ports[2])));
-	IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_ports(&ports[0].info, sizeof(ports[0]), &count),
-			      FSUCCESS);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_ports(ports, sizeof(ports[0]), &count), FSUCCESS);
+	IBA_RIG_EXPECT_STATUS(test, iba_gsi_query_ports(ports, sizeof(ports), &count),
+			      FINVALID_PARAMETER);
 }
 
 static void changes_are_followed(struct kunit *test)
@@ -205,7 +201,7 @@ static void from_a_hard_irq_while_ports_come_and_go(struct kunit *test)
 static struct kunit_case port_cases[] = {
 	KUNIT_CASE(no_ports),
 	KUNIT_CASE(every_field_of_every_port),
-	KUNIT_CASE(short_arrays_and_long_entries),
+	KUNIT_CASE(short_array),
 	KUNIT_CASE(changes_are_followed),
 	KUNIT_CASE(a_registration_works_on_a_port_that_came_back),
 	KUNIT_CASE(from_a_hard_irq_while_ports_come_and_go),

@@ -422,11 +422,10 @@ static void it_outlasts_a_link_flap(struct kunit *test)
 static void mistakes_get_no_callback(struct kunit *test)
 {
 	struct iba_rig_consumer *c = lone_client(test, IBA_RIG_PLAIN);
-	struct iba_gsi_query_attr unsized = { 0, 1, 0 };
 	struct query *q = new_query(c);
 	MAD_COMMON *hdr = (MAD_COMMON *)q->mad;
 	const struct iba_gsi_query_attr *attrs[] = {
-		&unsized, PATIENCE(0, 0), PATIENCE(IBA_GSI_QUERY_MAX_TIMEOUT_MS + 1, 0),
+		PATIENCE(0, 0), PATIENCE(IBA_GSI_QUERY_MAX_TIMEOUT_MS + 1, 0),
 		PATIENCE(1, IBA_GSI_QUERY_MAX_RETRIES + 1),
 	};
 	unsigned int i;
