@@ -33,18 +33,18 @@ checks() {
 
 	module=iba-gsi/$("$TOP/scripts/install/version.sh")
 	v="$(dkms --version):"
-	add_kernel $ERRATA
+	add_kernel "$ERRATA"
 	expect "$v add" success '' strict_dkms add "$SCRATCH/files/iba_gsi"
-	expect "$v install, with no warning" success '' strict_dkms install "$module" -k $FIRST
-	expect "$v the other kernel has it by a weak link" success /weak-updates/ modinfo -k $ERRATA -n iba_gsi
-	expect "$v a consumer builds for that kernel" success '^iba_gsi$' small_consumer $ERRATA
+	expect "$v install, with no warning" success '' strict_dkms install "$module" -k "$FIRST"
+	expect "$v the other kernel has it by a weak link" success /weak-updates/ modinfo -k "$ERRATA" -n iba_gsi
+	expect "$v a consumer builds for that kernel" success '^iba_gsi$' small_consumer "$ERRATA"
 
 	add_ofed
-	expect "$v it waits for OFED" failure 'missing dependencies: mlnx-ofa_kernel' dkms autoinstall -k $ERRATA
+	expect "$v it waits for OFED" failure 'missing dependencies: mlnx-ofa_kernel' dkms autoinstall -k "$ERRATA"
 	echo 'MAKE[0]+=" OFA_DIR=none"' >/etc/dkms/iba-gsi.conf
-	expect "$v but not with OFA_DIR=none" success '' strict_dkms autoinstall -k $ERRATA
-	expect "$v its own module has replaced the weak link" success /extra/ modinfo -k $ERRATA -n iba_gsi
-	expect "$v and so have its own headers" success "/$ERRATA/" realpath /lib/modules/$ERRATA/iba_gsi
+	expect "$v but not with OFA_DIR=none" success '' strict_dkms autoinstall -k "$ERRATA"
+	expect "$v its own module has replaced the weak link" success /extra/ modinfo -k "$ERRATA" -n iba_gsi
+	expect "$v and so have its own headers" success "/$ERRATA/" realpath "/lib/modules/$ERRATA/iba_gsi"
 
 	expect "$v remove, with no warning" success '' strict_dkms remove "$module" --all
 	rm -r "/usr/src/${module/\//-}"

@@ -28,7 +28,7 @@ stand_in() {
 
 # As RHEL's does, this kernel package makes its weak links at the end of the transaction.
 install_errata() {
-	add_kernel $ERRATA
+	add_kernel "$ERRATA"
 	stand_in kernel %description %install "install -D /dev/null %{buildroot}/lib/modules/$ERRATA/vmlinuz" \
 		%posttrans "weak-modules --add-kernel $ERRATA" %files "/lib/modules/$ERRATA/vmlinuz"
 	strict_rpm -i noarch/kernel-*.rpm
@@ -48,29 +48,29 @@ checks() {
 	stand_in system 'Provides: /bin/sh kmod findutils dkms = 3.2' %description %files
 	rpm -i noarch/system-*.rpm 2>/dev/null
 	expect "make rpm, for the version before" success '/kmod-iba-gsi-0\.' \
-		env KDIR=$kdir "$SCRATCH/files/old/scripts/rpm.sh" old
-	expect "make rpm" success "^/root/new/kmod-iba-gsi-$version-1.${FIRST/-/_}\." env KDIR=$kdir "$TOP/scripts/rpm.sh" new
+		env KDIR="$kdir" "$SCRATCH/files/old/scripts/rpm.sh" old
+	expect "make rpm" success "^/root/new/kmod-iba-gsi-$version-1.${FIRST/-/_}\." env KDIR="$kdir" "$TOP/scripts/rpm.sh" new
 
 	expect "the headers do not install alone" failure 'iba-gsi-module .* is needed' rpm -i new/iba-gsi-devel-*
 	expect "kmod: install" success '' strict_rpm -i old/{kmod-iba-gsi,iba-gsi-devel}-*
-	expect "kmod: the kernel finds the module" success '^0\.' modinfo -k $FIRST -F version iba_gsi
+	expect "kmod: the kernel finds the module" success '^0\.' modinfo -k "$FIRST" -F version iba_gsi
 	expect "kmod: it excludes the DKMS package" failure conflicts rpm -i old/iba-gsi-dkms-*
 	expect "kmod: an errata kernel arrives" success '' install_errata
-	expect "kmod: a consumer builds for that" success '^iba_gsi$' small_consumer $ERRATA
+	expect "kmod: a consumer builds for that" success '^iba_gsi$' small_consumer "$ERRATA"
 	expect "kmod: upgrade" success '' strict_rpm -U new/{kmod-iba-gsi,iba-gsi-devel}-*
-	expect "kmod: the errata kernel has the new version" success "^$version$" modinfo -k $ERRATA -F version iba_gsi
-	expect "kmod: a sample builds" success '\biba_gsi\b' build_sample $FIRST
+	expect "kmod: the errata kernel has the new version" success "^$version$" modinfo -k "$ERRATA" -F version iba_gsi
+	expect "kmod: a sample builds" success '\biba_gsi\b' build_sample "$FIRST"
 	expect "kmod: remove" success '' strict_rpm -e kmod-iba-gsi iba-gsi-devel
 	expect "kmod: nothing is left" success '' test -z "$(leftovers | tee /dev/stderr)"
 
 	# The errata kernel has no headers now, so DKMS builds for one kernel only.
-	rm /lib/modules/$ERRATA/build
+	rm "/lib/modules/$ERRATA/build"
 	expect "dkms: install" success '' strict_rpm -i old/iba-gsi-{dkms,devel}-*
-	expect "dkms: the kernel finds the module" success '^0\.' modinfo -k $FIRST -F version iba_gsi
+	expect "dkms: the kernel finds the module" success '^0\.' modinfo -k "$FIRST" -F version iba_gsi
 	expect "dkms: upgrade" success '' strict_rpm -U new/iba-gsi-{dkms,devel}-*
 	expect "dkms: it has only the new version" success "^iba-gsi/$version, $FIRST, [^|]*: installed$" \
 		eval "dkms status | paste -sd '|'"
-	expect "dkms: a sample builds" success '\biba_gsi\b' build_sample $FIRST
+	expect "dkms: a sample builds" success '\biba_gsi\b' build_sample "$FIRST"
 	expect "dkms: remove" success '' strict_rpm -e iba-gsi-dkms iba-gsi-devel
 	expect "dkms: nothing is left" success '' test -z "$(leftovers | tee /dev/stderr)"
 }
