@@ -30,6 +30,24 @@
 #include <compat/rbtree.h>
 #endif
 
+#ifndef HAVE_TASK_FREEZABLE
+#include <compat/freezer.h>
+#endif
+
+#ifndef HAVE_USLEEP_RANGE_STATE
+#include <linux/hrtimer.h>
+#include <linux/sched.h>
+
+static inline void usleep_range_state(unsigned long min, unsigned long max, unsigned int state)
+{
+	ktime_t end = ktime_add_us(ktime_get(), min);
+
+	do
+		set_current_state(state);
+	while (schedule_hrtimeout_range(&end, (max - min) * NSEC_PER_USEC, HRTIMER_MODE_ABS));
+}
+#endif
+
 #ifndef HAVE_CANCEL_MAD_BY_BUF
 #include <rdma/ib_mad.h>
 #define ib_cancel_mad(buf)					\
