@@ -98,7 +98,6 @@ static struct sweep *sweep_alloc(const struct iba_sa_table *table)
 
 			port->sweep = sweep;
 			port->node_guid = node.guid;
-			port->read.size = sizeof(port->read);
 			port->read.port_guid = port_guid;
 			port->read.lid = node.lid;
 			port->read.port_num = node.first_port + n;
@@ -115,7 +114,6 @@ static struct sweep *sweep_plan(void)
 	const struct iba_opa_node_rec omni = { .lid = cpu_to_be32(only) };
 	const struct iba_sa_node_rec ib = { .lid = cpu_to_be16(only) };
 	const struct iba_sa_request request = {
-		.size = sizeof(request),
 		.attr_id = IB_SA_ATTR_NODE_REC,
 		.record = opa ? (const void *)&omni : &ib,
 		.record_size = opa ? sizeof(omni) : sizeof(ib),

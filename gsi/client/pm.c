@@ -8,7 +8,6 @@
 #include <iba/gsi_port.h>
 
 #include "gsi/api/calls.h"
-#include "gsi/api/sized.h"
 #include "gsi/client/pm_format.h"
 
 struct pma_message {
@@ -43,7 +42,7 @@ static FSTATUS pma_begin(IB_HANDLE service, struct iba_pm_read *read)
 {
 	struct iba_gsi_port_info port;
 
-	if (!read || !iba_sized_valid(read))
+	if (!read)
 		return FINVALID_PARAMETER;
 	pma_forget_counters(read);
 	read->mad_status.AsReg16 = 0;

@@ -99,7 +99,6 @@ typedef void iba_pm_read_fn(void *context, FSTATUS status);
 
 /**
  * struct iba_pm_read - which port to read, and its counters. All is in host order.
- * @size: sizeof(struct iba_pm_read), so that the struct can grow
  * @lid: the adapter's port, or the switch
  * @port_guid: the local port to ask from
  * @attr: timeout and retries for each request, or NULL for the defaults
@@ -114,7 +113,6 @@ typedef void iba_pm_read_fn(void *context, FSTATUS status);
  * @value: by &enum iba_pm_counter; 0 where it is not valid
  */
 struct iba_pm_read {
-	u32 size;
 	u32 lid;
 	u64 port_guid;
 	const struct iba_gsi_query_attr *attr;

@@ -259,8 +259,6 @@ static void bad_arguments_are_refused(struct kunit *test)
 	IBA_RIG_EXPECT_STATUS(test, iba_pm_read_wait(NULL, read), FINVALID_PARAMETER);
 	IBA_RIG_EXPECT_STATUS(test, iba_pm_read_start(monitor->service, read, NULL, NULL),
 			      FINVALID_PARAMETER);
-	read->size = 0;
-	expect_refusal(reading, FINVALID_PARAMETER);
 	read->lid = 0xc000;
 	expect_refusal(reading, FINVALID_PARAMETER);
 	read->sl = 16;

@@ -34,7 +34,6 @@ static inline void far_read_init(struct iba_pm_read *read, struct iba_rig *rig, 
 	static const struct iba_gsi_query_attr once = { sizeof(once), IBA_TEST_TIMEOUT_MS };
 
 	*read = (struct iba_pm_read){
-		.size = sizeof(*read),
 		.port_guid = iba_rig_guid(rig, 0),
 		.lid = lid,
 		.port_num = port_num,
