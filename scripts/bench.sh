@@ -17,6 +17,8 @@ SLUB_DEBUG=- IBA_VERBOSE=
 export PARALLEL=1
 # Or QEMU's guest reads the time from an emulated device, which outweighs much of the work.
 BOOT_ARGS="tsc=reliable ${BOOT_ARGS-}"
+# A second CPU can crash in code that the first is patching, so guest.sh starts it late.
+BOOT_ARGS="maxcpus=1 noreplace-smp $BOOT_ARGS"
 GUEST=$TOP/scripts/bench/guest.sh
 # Where the scheduler groups tasks by session, niceness counts only if the session has it too.
 # shellcheck disable=SC2016

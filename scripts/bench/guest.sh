@@ -12,7 +12,7 @@ kernel_memory() {
 	awk '/^(SUnreclaim|VmallocUsed|Percpu):/ { kb += $2 } END { print kb * 1024 }' /proc/meminfo
 }
 
-job_time() {
+run_rounds() {
 	local start
 
 	echo "$2" >$bench/subjects
@@ -22,14 +22,18 @@ job_time() {
 	echo >$bench/subjects
 }
 
-# Probes patch the kernel's code, which QEMU does not always show to a second running CPU.
-job_counts() {
+job_time() {
 	local online
 
 	for online in /sys/devices/system/cpu/cpu[1-9]*/online; do
-		echo 0 >"$online"
+		[ ! -e "$online" ] || echo 1 >"$online"
 	done
-	job_time "$@"
+	run_rounds "$@"
+}
+
+# Probes patch the kernel's code, so this comes while only one CPU is running.
+job_counts() {
+	run_rounds "$@"
 }
 
 job_memory() {

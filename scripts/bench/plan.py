@@ -23,7 +23,7 @@ class Subject:
     name: str
     args: dict[str, int]
     elastic: bool = False
-    emulated_rounds: int = 5
+    emulated_rounds: int = 3
 
     def but(self, **args: int) -> "Subject":
         return replace(self, args=self.args | args)
@@ -98,7 +98,7 @@ def burst(size: int) -> Job:
     """Plain ib_mad loses much of a burst that has no window, and waits out its timeout."""
     ours = exchange(ops=size, rounds=11)
     return Job({"ours": ours, "peer": plain(ours, window=64),
-                "unwindowed": plain(ours, rounds=1 if size > 500 else 11)})
+                "unwindowed": plain(ours, rounds=1 if size > 500 else 11, timeout_ms=2_000)})
 
 
 def delayed(job: Job, delay_us: int) -> Job:
@@ -120,8 +120,9 @@ def linux_sender(ppm: int, rounds: int, **args: int) -> Subject:
 
 
 def loss(ppm: int) -> Job:
-    kernel_rounds = {0: 21, 30_000: 1}.get(ppm, 3)
-    return Job({"ours": lossy(ppm), "peer": linux_sender(ppm, kernel_rounds, peer=1)})
+    """Past 1% the kernel's RMPP is left out: it would wait 40 s, only to give up."""
+    peer = {"peer": linux_sender(ppm, 3 if ppm else 21, peer=1)} if ppm <= 10_000 else {}
+    return Job({"ours": lossy(ppm)} | peer)
 
 
 SINGLE = stream(ops=2_000, window=1)
@@ -174,6 +175,11 @@ FURTHER = {
 }
 
 JOBS = {
+    # First, because timed jobs start the second CPU.
+    "counts": Job({f"{name}_{label}": Subject(s.name, s.args).but(ops=1_000, rounds=3, counted=1)
+                   for name in ("single", "window")
+                   for label, s in REQUESTS[name].subjects.items()},
+                  kind="counts", guests=("emulated",)),
     **{name: everywhere(job) for name, job in TARGETED.items()},
     **{f"delay_{us}_{name}": delayed(job, us)
        for us in DELAYS_US for name, job in REQUESTS.items()},
@@ -191,9 +197,4 @@ JOBS = {
                      kind="queue_pair"),
     "memory_qp_adapter": Job({"ours": Subject("queues", {"ops": 1})}, kind="queue_pair"),
     "memory_port": Job({"ours": Subject("", {"nodes": IDLE_PORTS})}, kind="ports"),
-    # Last, because it leaves the guest with one CPU.
-    "counts": Job({f"{name}_{label}": Subject(s.name, s.args).but(ops=1_000, rounds=3, counted=1)
-                   for name in ("single", "window")
-                   for label, s in REQUESTS[name].subjects.items()},
-                  kind="counts", guests=("emulated",)),
 }

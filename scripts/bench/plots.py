@@ -48,7 +48,8 @@ def plot_bursts(s: Samples, path: Path) -> None:
 def plot_losses(s: Samples, path: Path) -> None:
     def curve(label: str) -> list[Point]:
         return [(ppm / 10_000, s.median(f"loss_{ppm}", label) / 1e9,
-                 s.complete(f"loss_{ppm}", label)) for ppm in LOSS_PPM]
+                 s.complete(f"loss_{ppm}", label)) for ppm in LOSS_PPM
+                if s.values(f"loss_{ppm}", label)]
 
     draw(path, 'set offsets 0.1, 0.1, 0, 0; set xlabel "packets lost (%), 256 KiB by RMPP"',
          {"iba_gsi": curve("ours"), "kernel RMPP": curve("peer")})
