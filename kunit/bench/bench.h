@@ -29,7 +29,6 @@
  * @dead: requests that wait on a LID that nobody has
  * @loss_ppm: loss on the link, from when the request has arrived
  * @delay_us: the time that each packet takes on the link
- * @recv_cost_ns: the time that the requester's adapter takes to report each packet
  * @timeout_ms: how long a round waits for its responses
  * @counted: 1 to report what counts.c counts, too
  */
@@ -49,7 +48,6 @@ struct bench_args {
 	u32 dead;
 	u32 loss_ppm;
 	u32 delay_us;
-	u32 recv_cost_ns;
 	u32 timeout_ms;
 	u32 counted;
 };

@@ -129,7 +129,6 @@ static int create_fabric(struct exchange *x)
 	for (node = 0; x->args->counted && node <= x->args->nodes; node++)
 		bench_counts_add_adapter(iba_softhca_device(fabric, node));
 	iba_softhca_bring_up(fabric);
-	iba_softhca_set_recv_cost(iba_softhca_port(fabric, 0, 1), x->args->recv_cost_ns);
 	return move_responders(x);
 }
 

@@ -29,7 +29,7 @@ static const struct {
 } known_args[] = {
 	ARG(rounds), ARG(peer), ARG(ops), ARG(items), ARG(batch), ARG(bytes), ARG(peer_responder),
 	ARG(window), ARG(nodes), ARG(lids), ARG(sweep), ARG(registrations), ARG(dead),
-	ARG(loss_ppm), ARG(delay_us), ARG(recv_cost_ns), ARG(timeout_ms), ARG(counted),
+	ARG(loss_ppm), ARG(delay_us), ARG(timeout_ms), ARG(counted),
 };
 
 static const struct bench_subject *const known_subjects[] = {

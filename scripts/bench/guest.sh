@@ -45,20 +45,22 @@ job_memory() {
 	echo >$bench/subjects
 }
 
-# What stays of a round of requests, and the receive buffers that its queue pair then has.
+# How much more a fabric holds after a round than before, and its queue pair's receive buffers.
+# Each time it is compared with no fabric, which leaves out what the round does to shared pools.
 job_queue_pair() {
-	local before
+	local none idle busy
 
-	# A first burst leaves slabs partly used, which are no part of a queue pair.
+	none=$(kernel_memory)
 	echo "$2" >$bench/subjects
+	idle=$(($(kernel_memory) - none))
 	cat $bench/samples
-	echo "$2" >$bench/subjects
-	before=$(kernel_memory)
-	cat $bench/samples
-	echo "$1 0 bytes $(($(kernel_memory) - before))"
+	# Those pools shrink within 3 s, and a receive queue only after 15.
+	sleep 2
+	busy=$(kernel_memory)
 	awk -v job="$1" '$2 == "ready" { print job, 0, "buffers", $5 }' \
 		/sys/kernel/debug/iba_gsi/queue_pairs
 	echo >$bench/subjects
+	echo "$1 0 bytes $((busy - $(kernel_memory) - idle))"
 }
 
 # What loading iba_gsi and one responder adds to a host that has the ports already.

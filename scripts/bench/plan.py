@@ -191,10 +191,10 @@ JOBS = {
     **{f"loss_{ppm}": loss(ppm) for ppm in LOSS_PPM if ppm != 10_000},
     **{name: on_request(job) for name, job in FURTHER.items()},
     "memory_pool": Job({"ours": POOL.but(items=200_000)}, kind="memory"),
-    # A slow adapter keeps enough requests unanswered for the receive queue to reach its full size.
-    "memory_qp": Job({"ours": exchange(ops=20_000, window=1_024, lids=64, rounds=0,
-                                       peer_responder=1, recv_cost_ns=20_000)},
-                     kind="queue_pair"),
+    # A slow link keeps enough requests unanswered for the receive queue to reach its full size.
+    # The windows of a node's 7 LIDs fit in its 512 receive buffers, so nothing is lost.
+    "memory_qp": Job({"ours": exchange(ops=20_000, window=1_280, nodes=3, lids=21, rounds=0,
+                                       peer_responder=1, delay_us=1_000)}, kind="queue_pair"),
     "memory_qp_adapter": Job({"ours": Subject("queues", {"ops": 1})}, kind="queue_pair"),
     "memory_port": Job({"ours": Subject("", {"nodes": IDLE_PORTS})}, kind="ports"),
 }
