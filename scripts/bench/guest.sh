@@ -17,7 +17,7 @@ run_rounds() {
 
 	echo "$2" >$bench/subjects
 	start=$EPOCHREALTIME
-	sed "s/^/$1 /" $bench/samples
+	sed "s|^|$1 |" $bench/samples
 	echo "$1 $start $EPOCHREALTIME" >>"$IBA_OUT/intervals"
 	echo >$bench/subjects
 }
