@@ -103,7 +103,7 @@ def burst(size: int) -> Job:
 
 def delayed(job: Job, delay_us: int) -> Job:
     """Waiting for the link takes most of a round, so less work gives as steady a time."""
-    return Job({label: s.but(delay_us=delay_us, rounds=5,
+    return Job({label: s.but(delay_us=delay_us, rounds=3,
                              ops=s.args["ops"] // (10 if s.args.get("window") == 1 else 1))
                 for label, s in job.subjects.items()})
 
