@@ -12,8 +12,8 @@
 . "$TOP/scripts/lib/faults.sh"
 
 # Several CPUs make UML slow. These are the suites to which they, or a newer ib_mad, matter most.
-SMP_SUITES="deliver eq event fifo flow keyed pool_random port post query* register rmpp roce"
-SMP_SUITES+=" teardown torture wheel"
+SMP_SUITES="deliver eq event fifo flow keyed once pool_random port post query* register rmpp roce"
+SMP_SUITES+=" serve teardown torture wheel"
 
 # run_fitting KERNEL: the tests that it can run.
 run_fitting() {

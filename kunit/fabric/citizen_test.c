@@ -122,8 +122,7 @@ static void sleeping_callbacks_hold_up_no_other(struct kunit *test)
 	rig = iba_rig_create(test, 1, NULL);
 	server = iba_server(rig);
 	for (i = 0; i < sleepers; i++)
-		IBA_RIG_EXPECT_STATUS(test, iba_gsi_register_class_ex(&attr, &dormitory->handles[i]),
-				      FSUCCESS);
+		KUNIT_EXPECT_EQ(test, iba_gsi_register_class_ex(&attr, &dormitory->handles[i]), 0);
 	IBA_RIG_EXPECT_COUNT(test, &dormitory->asleep, sleepers);
 
 	iba_rig_inject(server->rig, 0, IBA_RIG_FAR_LID, &server->class,
@@ -183,7 +182,7 @@ static void the_largest_message_always_fits(struct kunit *test)
 	struct iba_rig_consumer *server = iba_server(rig, .sar = true, .on_receive = server_answer,
 						     .reply_length = SZ_64K);
 	struct iba_rig_consumer *client = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true,
-							   .elements = 1, .buffer_size = SZ_64K + 40);
+							   .elements = 1, .buffer_size = SZ_128K);
 
 	iba_set_param(test, "max_message_bytes", SZ_64K);
 	iba_set_param(test, "max_recv_bytes", SZ_16K);
@@ -215,7 +214,8 @@ static void flushing_lets_the_last_queries_finish(struct kunit *test)
 	IBA_RIG_EXPECT_STATUS(test, iba_gsi_flush(client->service, 0), FSUCCESS);
 	iba_rig_block(server, true);
 	IBA_RIG_ASSERT_OK(test, iba_gsi_query_start(client->service, &last->request,
-						    PATIENCE(PATIENT_MS, 0), start_next, last, &id));
+						    PATIENCE(PATIENT_MS, 0), start_next, last,
+						    &id));
 	iba_rig_post(client, .method = MMTHD_SEND, .dlid = IBA_RIG_FAR_LID);
 	IBA_RIG_EXPECT_STATUS(test, iba_gsi_flush(client->service, 20), FTIMEOUT);
 

@@ -271,7 +271,8 @@ static void errors_hide_no_port_event(struct kunit *test)
 	/* This waits for whoever is announcing the event. */
 	iba_rig_debugfs(test, "registrations");
 	KUNIT_EXPECT_EQ(test, iba_eq_read(eq, &event, &info, sizeof(info)), -EIO);
-	KUNIT_EXPECT_EQ(test, expect_events(test, eq, iba_rig_guid(rig, 0), EVENT(LID_CHANGE)).lid, 9);
+	info = expect_events(test, eq, iba_rig_guid(rig, 0), EVENT(LID_CHANGE));
+	KUNIT_EXPECT_EQ(test, info.lid, 9);
 }
 
 /* ib_cm takes the Sends of its class on each new port, ahead of iba_gsi. */

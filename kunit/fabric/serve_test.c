@@ -152,9 +152,11 @@ static void only_full_members_may_call(struct kunit *test)
 
 static void full_members_of_omni_paths_management_partition(struct kunit *test)
 {
-	struct iba_rig *rig = iba_rig_create(test, 1, &(struct iba_softhca_node_config)IBA_OPA_NODE);
-	struct iba_rig_consumer *server = iba_server(rig, .pkey = 0xffff, .full_members_only = true);
+	const struct iba_softhca_node_config node = IBA_OPA_NODE;
+	struct iba_rig *rig = iba_rig_create(test, 1, &node);
+	struct iba_rig_consumer *server;
 
+	server = iba_server(rig, .pkey = 0xffff, .full_members_only = true);
 	server_set(server, FROM(.pkey = 0x7fff), .tid = 1);
 	server_set(server, FROM(.pkey = 0x8001), .tid = 2);
 	server_set(server, FROM(.pkey = 0xffff), .tid = 3);

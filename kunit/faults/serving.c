@@ -45,7 +45,8 @@ static void service_renew(void *context)
 static bool try_set(struct kunit *test, void *context)
 {
 	struct service *service = context;
-	int failed = atomic_read(&service->server->failed_replies);
+	const atomic_t *failures = &service->server->failed_replies;
+	int failed = atomic_read(failures);
 	struct query *q = new_query(service->client, .from = 1, .dlid = 1, .method = MMTHD_SET,
 				    .seed = service->seed, .rmpp = !!service->length,
 				    .length = 100);
@@ -53,7 +54,7 @@ static bool try_set(struct kunit *test, void *context)
 	if (query_try(q, PATIENCE(20, IBA_GSI_QUERY_MAX_RETRIES)) != FSUCCESS)
 		return false;
 	KUNIT_EXPECT_TRUE(test, iba_test_wait(atomic_read(&q->outcomes) ||
-					      atomic_read(&service->server->failed_replies) > failed));
+					      atomic_read(failures) > failed));
 	query_cancel(q);
 	query_outcome(q);
 	KUNIT_EXPECT_LE(test, atomic_read(&service->runs), 1);

@@ -21,10 +21,13 @@ int system_take_tickets(const struct system_args *args)
 	struct ticket_mad mad = { .oui = cpu_to_be32(TICKET_OUI) };
 	IBT_BUFFER buffer = { .pData = &mad, .ByteCount = sizeof(mad) };
 	IBT_DGRM_ELEMENT request = {
-		.Element.pBufferList = &buffer, .PortGuid = args->port.guid, .RemoteLID = args->n[0],
+		.Element.pBufferList = &buffer,
+		.PortGuid = args->port.guid,
+		.RemoteLID = args->n[0],
 	};
 	struct iba_gsi_answer answer;
 	IB_HANDLE client;
+	FSTATUS status;
 	int err = 0;
 	u32 n;
 
@@ -34,7 +37,8 @@ int system_take_tickets(const struct system_args *args)
 				   &client) != FSUCCESS)
 		return -EIO;
 	for (n = 1; n <= args->n[1] && !err; n++) {
-		err = system_expect(iba_gsi_query_wait(client, &request, &attr, &answer), FSUCCESS) ?:
+		status = iba_gsi_query_wait(client, &request, &attr, &answer);
+		err = system_expect(status, FSUCCESS) ?:
 		      system_expect(be64_to_cpu(((struct ticket_mad *)answer.mad)->ticket), n);
 		iba_gsi_answer_free(&answer);
 	}

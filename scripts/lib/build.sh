@@ -61,18 +61,20 @@ test_modules() {
 }
 
 # make_modules DIR EXTRAS TEST_MODULES [MAKE_ARG...]: build iba_gsi, the extra
-# directories and those modules of kunit/, and copy them all into DIR.
+# directories and those modules of kunit/, and copy them all into DIR. With
+# VARIANT=warnings it builds as make_objects does, which then finds its work done.
 make_modules() {
-	local dir=$1 modules=$3 extra extras='' module
+	local dir=$1 modules=$3 extra extras='' module strict=()
 
+	[ "${VARIANT-}" != warnings ] || strict=(W=1 KCFLAGS=-Werror)
 	for extra in $2 ${modules:+kunit}; do
 		[ ! -e "$TOP/$extra/Kbuild" ] || extras+="$extra "
 	done
 	shift 3
 	say "building modules for $KERNEL_NAME"
 	open_stage "${VARIANT-}"
-	"${KMAKE[@]}" M="$STAGE" IBA_EXTRAS="$extras" IBA_TEST_MODULES="$modules" "$@" modules >&2 ||
-		die "the modules do not build for $KERNEL_NAME"
+	"${KMAKE[@]}" M="$STAGE" IBA_EXTRAS="$extras" IBA_TEST_MODULES="$modules" "${strict[@]}" "$@" \
+		modules >&2 || die "the modules do not build for $KERNEL_NAME"
 	mkdir -p "$dir"
 	while read -r module; do
 		(cd "$STAGE" && cp "${module%.*}.ko" "$dir")
