@@ -7,7 +7,7 @@ iba_gsi-y += $(addprefix gsi/client/,sa_keep.o sa_life.o sa_path.o sa_service.o 
 iba_gsi-y += $(addprefix gsi/api/,\
 	check.o coalesce.o dgrm.o handle.o ports.o post.o query_call.o register.o reply.o status.o)
 iba_gsi-y += $(addprefix gsi/agent/,\
-	claim.o deliver.o inbox.o news.o once.o ration.o registration.o reply.o sort.o worker.o)
+	claim.o deliver.o inbox.o news.o once.o ration.o registry.o reply.o sort.o worker.o)
 iba_gsi-y += $(addprefix gsi/xact/,\
 	engine.o flow.o oneway.o outlet.o posted.o query.o redirect.o sa_time.o xact.o)
 iba_gsi-y += $(addprefix gsi/rmpp/,\

@@ -46,7 +46,7 @@ mutation "bound: a last segment may lack its class header" coalesce gsi/api/coal
 mutation "bound: any source may answer" request gsi/xact/xact.c \
 	's/!iba_dest_answers(.*from)/false/'
 
-mutation "reference: a registration drops one too many on its queue" event gsi/agent/registration.c \
+mutation "reference: a registration drops one too many on its queue" event gsi/agent/registry.c \
 	's/iba_eq_get(attr->eq);/{}/'
 mutation "reference: a sent packet keeps its address handle" received gsi/link/mad.c \
 	'/^static void mad_sent/,/^}/{/iba_ah_put/d}'

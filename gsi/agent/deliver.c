@@ -63,14 +63,54 @@ static bool can_afford(const struct iba_registration *reg, struct iba_dgrm *mess
 	return false;
 }
 
-/* Queues a message for @reg, or counts a drop and returns false. */
-static bool enqueue(struct iba_registration *reg, struct iba_dgrm *message)
+/*
+ * Under RCU, for a request that no consumer has carried out. With @answer it gets its own
+ * start back with @status, as ib_mad would do had we not claimed the method.
+ */
+static void refuse_request(struct iba_dgrm *message, u16 status, bool answer)
+{
+	/* Any answer to a notice would stop its repeats. */
+	bool notice = iba_method_is_notice(iba_cb(message)->message.method);
+	struct iba_port *port = iba_port_find(message->element.PortGuid);
+	const struct iba_dest source = iba_message_source(message);
+	const IBT_BUFFER request = {
+		.pData = iba_message_mad(message),
+		.ByteCount = IB_MAD_BLOCK_SIZE,
+	};
+	struct iba_addr addr;
+	struct iba_packet packet = {
+		.addr = &addr,
+		.buffers = &request,
+		.headers = IB_MAD_BLOCK_SIZE,
+	};
+	struct iba_head *head = &packet.head;
+
+	if (!port || iba_addr_from_element(&addr, port, &message->element))
+		return;
+	memcpy(head, request.pData, sizeof(*head));
+	if (iba_head_is_rmpp(head) && head->rmpp.rmpp_type != RMPP_TYPE_DATA)
+		return;
+
+	iba_common_turn((MAD_COMMON *)head, status);
+	BSWAP_MAD_HEADER((MAD *)head);
+	if (ib_is_mad_class_rmpp(head->mad.mgmt_class))
+		head->rmpp = (struct ib_rmpp_hdr){};
+
+	iba_port_lock(port);
+	iba_record_refused(iba_peer_find(port, &source), head);
+	if (answer && !notice)
+		iba_packet_send_control(&port->qp1, &packet);
+	iba_port_send_and_unlock(port);
+}
+
+/* Queues a message for @reg, or counts a drop and returns an error. */
+static int enqueue(struct iba_registration *reg, struct iba_dgrm *message)
 {
 	int err;
 
 	if (message->account != &reg->owner.account) {
 		if (!can_afford(reg, message))
-			return false;
+			return -ENOBUFS;
 		iba_message_move(message, &reg->owner);
 	}
 	if (reg->attr.at_most_once)
@@ -80,12 +120,12 @@ static bool enqueue(struct iba_registration *reg, struct iba_dgrm *message)
 		drop_at_limit(reg, message, err);
 	else
 		iba_registration_wake(reg);
-	return !err;
+	return err;
 }
 
 static bool offer(struct iba_registration *reg, struct iba_dgrm *message)
 {
-	if (enqueue(reg, message))
+	if (!enqueue(reg, message))
 		return true;
 	iba_message_discard(message);
 	return false;
@@ -118,6 +158,7 @@ bool iba_deliver_reassembled(struct iba_owner *owner, struct iba_dgrm *message,
 {
 	struct iba_registration *reg = iba_registration_of(owner);
 	bool taken = false;
+	int err;
 
 	iba_cb(message)->message.pkey = iba_sender_pkey(port, message->element.PkeyIndex);
 	if (iba_method_is_notice(iba_cb(message)->message.method)) {
@@ -125,7 +166,17 @@ bool iba_deliver_reassembled(struct iba_owner *owner, struct iba_dgrm *message,
 		taken = offer_copies(reg, message);
 		iba_port_lock(port);
 	}
-	return offer(reg, message) || taken;
+	err = enqueue(reg, message);
+	if (!err)
+		return true;
+	/* A STOP would end the sender's query, and the next try may well find memory. */
+	if (err == -ENOMEM && !taken && MAD_IS_REQUEST(iba_message_mad(message))) {
+		iba_port_send_and_unlock(port);
+		refuse_request(message, MAD_STATUS_BUSY, true);
+		iba_port_lock(port);
+	}
+	iba_message_discard(message);
+	return taken;
 }
 
 /* Likewise. The message may have been passed on to any member after @owner. */
@@ -138,51 +189,12 @@ void iba_deliver_repeated(struct iba_owner *owner, const struct iba_arrival *arr
 			iba_once_repeated(reg, arrival);
 }
 
-/*
- * Under RCU, for a request that no consumer has carried out. With @answer it gets its own
- * start back with @status, as ib_mad would do had we not claimed the method.
- */
-static void refuse_request(struct iba_dgrm *message, u16 status, bool answer)
-{
-	struct iba_port *port = iba_port_find(message->element.PortGuid);
-	const struct iba_dest source = iba_message_source(message);
-	const IBT_BUFFER request = {
-		.pData = iba_message_mad(message),
-		.ByteCount = IB_MAD_BLOCK_SIZE,
-	};
-	struct iba_addr addr;
-	struct iba_packet packet = {
-		.addr = &addr,
-		.buffers = &request,
-		.headers = IB_MAD_BLOCK_SIZE,
-	};
-	struct iba_head *head = &packet.head;
-
-	if (!port || iba_addr_from_element(&addr, port, &message->element))
-		return;
-	memcpy(head, request.pData, sizeof(*head));
-	if (iba_head_is_rmpp(head) && head->rmpp.rmpp_type != RMPP_TYPE_DATA)
-		return;
-
-	iba_common_turn((MAD_COMMON *)head, status);
-	BSWAP_MAD_HEADER((MAD *)head);
-	if (ib_is_mad_class_rmpp(head->mad.mgmt_class))
-		head->rmpp = (struct ib_rmpp_hdr){};
-
-	iba_port_lock(port);
-	iba_record_refused(iba_peer_find(port, &source), head);
-	if (answer)
-		iba_packet_send_control(&port->qp1, &packet);
-	iba_port_send_and_unlock(port);
-}
-
-/* Has the sender of a request try again. Any answer to a notice would stop its repeats. */
+/* Has the sender of a request try again. */
 void iba_deliver_busy(struct iba_registration *reg, struct iba_dgrm *request, int err)
 {
 	drop_at_limit(reg, request, err);
 	rcu_read_lock();
-	refuse_request(request, MAD_STATUS_BUSY,
-		       !iba_method_is_notice(iba_cb(request)->message.method));
+	refuse_request(request, MAD_STATUS_BUSY, true);
 	rcu_read_unlock();
 }
 
@@ -195,7 +207,7 @@ static void offer_after(struct iba_group *group, u64 after_id, struct iba_dgrm *
 	if (reg) {
 		if (iba_method_is_notice(label.method))
 			offer_copies(reg, message);
-		if (enqueue(reg, message))
+		if (!enqueue(reg, message))
 			return;
 		/* RMPP has acknowledged it, so its sender must be told. */
 		if (label.sar && request)

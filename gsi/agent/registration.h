@@ -75,7 +75,7 @@ struct iba_registration {
 	struct work_struct reap;
 };
 
-/* Oldest first, under the registry's mutex. */
+/* registry.c. The list is oldest first, under the registry's mutex. */
 extern struct list_head iba_registrations;
 /* Ends what is kept for an attached registration. It may sleep, and queue last upcalls. */
 extern void (*iba_registration_detach)(struct iba_registration *reg);

@@ -36,6 +36,7 @@ static bool try_register(struct kunit *test, void *rig)
 		.class_version = 1,
 		.methods = { BIT(MMTHD_GET) | BIT(MMTHD_SET) },
 		.receive = ignore,
+		.port_event = sweep_ignore_event,
 	};
 	IB_HANDLE service = NULL;
 	bool ok = sweep_ok(test, iba_gsi_register_class_ex(&attr, &service));

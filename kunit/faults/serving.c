@@ -25,11 +25,6 @@ static FSTATUS count_run(struct iba_rig_consumer *server, IBT_DGRM_ELEMENT *requ
 	return server->config.reply ? FCOMPLETED : server_answer(server, request, message);
 }
 
-static void ignore_event(void *context, enum iba_gsi_event event,
-			 const struct iba_gsi_port_info *port)
-{
-}
-
 /* A new LID, so that each attempt has to make its caller. */
 static void service_renew(void *context)
 {
@@ -76,8 +71,7 @@ static void sweep_service(struct kunit *test, bool from_pool, u32 length)
 				     .full_members_only = true, .reply = from_pool,
 				     .reply_length = length, .on_receive = count_run,
 				     .methods = { MMTHD_SET }, .priv = service);
-	service->client = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true,
-					   .port_event = ignore_event);
+	service->client = iba_rig_consumer(rig, IBA_RIG_VENDOR, .sar = true);
 	sweep(test, service_renew, try_set, service);
 }
 

@@ -19,6 +19,11 @@ void sweep(struct kunit *test, void (*prepare)(void *context), sweep_fn *attempt
 bool sweep_ok(struct kunit *test, FSTATUS status);
 bool sweep_waited_enough(unsigned int *polls);
 
+static inline void sweep_ignore_event(void *context, enum iba_gsi_event event,
+				      const struct iba_gsi_port_info *port)
+{
+}
+
 /* Waits for what must happen unless a call has failed. */
 #define sweep_wait(condition) ({						\
 	unsigned int __polls = 0;						\

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The life of a registration, and what its event queue is told.
+ * The list of registrations: the life of each, and what it is told of ports and errors.
  */
 #include <linux/rculist.h>
 #include <linux/sched/signal.h>
