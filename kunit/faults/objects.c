@@ -226,7 +226,31 @@ static void a_capture_opens_or_leaves_nothing(struct kunit *test)
 			       .flags = GSI_REGISTER_RESPONDER));
 }
 
+static bool in_handle_c(const char *site)
+{
+	return str_has_prefix(site, "handle.c:");
+}
+
+/* The table doubles now and then, so a sweep's first attempt would use up its one call. */
+static void the_handles_stay_when_their_table_cannot_grow(struct kunit *test)
+{
+	IB_HANDLE *handles = kunit_kcalloc(test, SZ_1K, sizeof(*handles), GFP_KERNEL);
+	FSTATUS status = FSUCCESS;
+	unsigned int n;
+
+	KUNIT_ASSERT_NOT_NULL(test, handles);
+	iba_fault_set_rule(in_handle_c);
+	for (n = 0; n < SZ_1K && status == FSUCCESS; n += status == FSUCCESS)
+		status = iba_gsi_register_class(IBA_RIG_PLAIN, 1, 0, FALSE, NULL, NULL, NULL,
+						&handles[n]);
+	iba_fault_set_rule(NULL);
+	IBA_RIG_EXPECT_STATUS(test, status, FINSUFFICIENT_RESOURCES);
+	while (n--)
+		IBA_RIG_EXPECT_STATUS(test, iba_gsi_deregister_class(handles[n]), FSUCCESS);
+}
+
 static struct kunit_case object_cases[] = {
+	KUNIT_CASE(the_handles_stay_when_their_table_cannot_grow),
 	KUNIT_CASE(registering_is_all_or_nothing),
 	KUNIT_CASE(pools_grow_by_all_or_nothing),
 	KUNIT_CASE(a_reader_learns_of_lost_events),
