@@ -43,12 +43,12 @@ bool iba_fault(const char *name)
 	fail = !armed.fired && !strcmp(name, armed.site) && !armed.skip--;
 	if (fail)
 		WRITE_ONCE(armed.fired, true);
+	fail |= extra_rule && extra_rule(name);
 	site = site_named(name);
 	if (site) {
 		site->calls++;
 		site->failures += fail;
 	}
-	fail |= extra_rule && extra_rule(name);
 	spin_unlock_irqrestore(&lock, flags);
 	return fail;
 }
