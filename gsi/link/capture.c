@@ -111,7 +111,7 @@ void iba_capture_send(const struct iba_ah *ah, u32 from_qp, u32 to_qp, u16 pkey_
 	capture_add(ah->port, &packet, pkey_index);
 }
 
-/* With the port's lock or without. A LID that is just changing may show as either. */
+/* With the port's lock or without. */
 void iba_capture_arrival(const struct iba_arrival *arrival, u32 to_qp)
 {
 	const struct iba_route *route = &arrival->addr.route;
@@ -126,6 +126,7 @@ void iba_capture_arrival(const struct iba_arrival *arrival, u32 to_qp)
 		.length = arrival->length,
 	};
 
+	/* A LID that is just changing may show as either. */
 	packet.dlid = data_race(port->info.lid) | route->path_bits;
 	if (route->grh)
 		packet.grh = arrival->grh;

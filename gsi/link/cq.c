@@ -47,7 +47,8 @@ static void cq_work(struct work_struct *work)
 			cq_handle(qp, count);
 	} while (count == IBA_CQ_BATCH && --budget);
 
-	if (!budget || ib_req_notify_cq(qp->cq.ib, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
+	if (!budget ||
+	    ib_req_notify_cq(qp->cq.ib, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
 		queue_work(iba_cq_wq, work);
 }
 

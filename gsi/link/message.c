@@ -79,6 +79,7 @@ static struct iba_dgrm *dgrm_with(const void *mad, u32 length, bool first)
 /* Copies a packet, with its common header in host order. NULL is counted as a drop. */
 struct iba_dgrm *iba_message_create(const struct iba_arrival *arrival, bool first)
 {
+	static const IB_GRH no_grh;
 	struct iba_dgrm *dgrm = dgrm_with(arrival->mad, arrival->length, first);
 	struct iba_cb *cb;
 	IB_GRH *grh;
@@ -95,7 +96,7 @@ struct iba_dgrm *iba_message_create(const struct iba_arrival *arrival, bool firs
 		memcpy(grh, &arrival->grh, sizeof(*grh));
 		BSWAP_IB_GRH(grh);
 	} else {
-		*grh = (IB_GRH){};
+		*grh = no_grh;
 	}
 
 	cb = iba_cb(dgrm);

@@ -14,6 +14,7 @@
  */
 #include "gsi/link/address.h"
 #include "gsi/link/port.h"
+#include "gsi/link/stop.h"
 
 /* As long as IPoIB waits before it takes the adapter to be wedged. */
 #define DRAIN_TIMEOUT	(5 * HZ)

@@ -170,17 +170,6 @@ int iba_receives_start(struct iba_qp *qp);
 int iba_receives_grow(struct iba_qp *qp, u32 wanted);
 void iba_receives_trim(struct iba_qp *qp, u32 wanted);
 
-/* Under the port's lock: stops sending, and has the worker mend the queue pair. */
-static inline void iba_qp_stop(struct iba_qp *qp, bool reset)
-{
-	qp->reset |= reset;
-	if (qp->state != IBA_QP_READY && qp->state != IBA_QP_KEYLESS)
-		return;
-	iba_count(qp->counters, IBA_QP_RECOVERIES);
-	qp->state = IBA_QP_STOPPED;
-	queue_work(iba_core_wq, &qp->work);
-}
-
 static inline void iba_qp_get(struct iba_qp *qp)
 {
 	qp->users++;

@@ -7,6 +7,7 @@
  */
 #include "gsi/link/arrival.h"
 #include "gsi/link/block.h"
+#include "gsi/link/stop.h"
 
 static u32 buffer_size(const struct iba_qp *qp)
 {
@@ -59,11 +60,12 @@ static void buffer_done(struct ib_cq *cq, struct ib_wc *wc)
 	struct iba_receives *receives = &qp->receives;
 	u32 i;
 
-	if (likely(wc->status == IB_WC_SUCCESS)) {
-		buffer_pass_up(qp, buffer, wc);
-	} else if (wc->status == IB_WC_WR_FLUSH_ERR) {
+	if (unlikely(wc->status == IB_WC_WR_FLUSH_ERR)) {
 		buffers_not_posted(qp, 1);
 		return;
+	}
+	if (likely(wc->status == IB_WC_SUCCESS)) {
+		buffer_pass_up(qp, buffer, wc);
 	} else {
 		/* A packet too long for a MAD. If that breaks the queue pair, flushes follow. */
 		iba_drop(IBA_DROP_SHORT, qp->port->guid, &(struct iba_dest){}, 0);

@@ -10,6 +10,7 @@
 #include "gsi/link/block.h"
 #include "gsi/link/capture.h"
 #include "gsi/link/port.h"
+#include "gsi/link/stop.h"
 
 /* The rest of the slots are for ACKs and aborts. */
 #define SCHEDULED_SLOTS	(IBA_QP_SEND_SLOTS / 4 * 3)
