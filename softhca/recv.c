@@ -278,19 +278,17 @@ static int port_fill_buffer(struct iba_softhca_port *port, const struct iba_soft
 		return -EMSGSIZE;
 
 	memcpy(recv->buffer + sizeof(struct ib_grh), packet->data, packet->len);
-	recv->wc = (struct ib_wc) {
-		.wr_id = recv->wc.wr_id,
-		.opcode = IB_WC_RECV,
-		.byte_len = sizeof(struct ib_grh) + packet->len,
-		.qp = &qp->ibqp,
-		.src_qp = packet->src_qp,
-		.slid = packet->slid & U16_MAX,
-		.wc_flags = port_write_grh(port, packet, recv->buffer) ? IB_WC_GRH : 0,
-		.pkey_index = pkey_index,
-		.sl = packet->sl,
-		.dlid_path_bits = packet->dlid & softhca_path_mask(port),
-		.port_num = port->num,
-	};
+	/* Posting the buffer has set the completion's other fields. */
+	recv->wc.status = IB_WC_SUCCESS;
+	recv->wc.opcode = IB_WC_RECV;
+	recv->wc.byte_len = sizeof(struct ib_grh) + packet->len;
+	recv->wc.src_qp = packet->src_qp;
+	recv->wc.slid = packet->slid & U16_MAX;
+	recv->wc.wc_flags = port_write_grh(port, packet, recv->buffer) ? IB_WC_GRH : 0;
+	recv->wc.pkey_index = pkey_index;
+	recv->wc.sl = packet->sl;
+	recv->wc.dlid_path_bits = packet->dlid & softhca_path_mask(port);
+	recv->wc.port_num = port->num;
 	recv_complete(qp, recv);
 	return 0;
 }
