@@ -233,7 +233,7 @@ static int capture_open(struct inode *inode, struct file *file)
 
 	file->private_data = capture;
 	static_branch_inc(&iba_capture_key);
-	return stream_open(inode, file);
+	return nonseekable_open(inode, file);
 }
 
 static int capture_release(struct inode *inode, struct file *file)
