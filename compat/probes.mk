@@ -20,8 +20,9 @@ $(obj)/compat/probes/%.have: $(src)/compat/probes/%.c $(objtree)/include/config/
 	$(call if_changed,iba_probe)
 
 # Prints the comments of the lines of fit.c that did not compile.
-iba-lacks = awk -F : 'NR == FNR { if ($$1 ~ /fit\.c$$/ && / error: /) failed[$$2]; next } \
-	FNR in failed { gsub(/.*\/\* | \*\/$$/, ""); printf "%s%s", count++ ? ", " : "", $$0 }' \
+iba-lacks = awk -F : 'NR == FNR { if ($$1 ~ /fit\.c$$/ && / error: |in expansion/) failed[$$2]; next } \
+	FNR in failed { gsub(/.*\/\* | \*\/$$/, ""); printf "%s%s", count++ ? ", " : "", $$0 } \
+	END { if (!count) print "what $(obj)/compat/probes/fit.log shows" }' \
 	$(obj)/compat/probes/fit.log $(src)/compat/probes/fit.c
 
 # Were the compiler unusable, every probe would fail and look like an old kernel.
