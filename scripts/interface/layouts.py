@@ -7,18 +7,18 @@ for each function whose type is wanted.
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import Path
 
 import gdb
 
 AGGREGATES = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
+HEADERS = "".join(path.read_text() for path in Path("include/iba").glob("*.h"))
 
 
-def private_names(symbol: gdb.Symbol) -> set[str]:
-    """Give the words that follow kernel-doc's "private:" in a type's definition."""
-    lines = Path(symbol.symtab.fullname()).read_text().splitlines()[symbol.line - 1:]
-    body = "\n".join(takewhile(lambda line: not line.startswith("}"), lines))
+def private_names(tag: str) -> set[str]:
+    """Give the members that follow kernel-doc's "private:" in a public type's definition."""
+    found = re.search(rf"(?:struct|union) {tag} {{$(.*?)^}}", HEADERS, re.DOTALL | re.MULTILINE)
+    body = found[1] if found else ""
     parts = re.findall(r"/\* private:.*?\*/(.*?)(?=/\* public:|\Z)", body, re.DOTALL)
     return set(re.findall(r"(\w+)\)?(?:[;:\[]|\()", "".join(parts)))
 
@@ -51,7 +51,7 @@ def describe(symbol: gdb.Symbol) -> Iterator[str]:
     elif its_type.code == gdb.TYPE_CODE_TYPEDEF:
         yield f"typedef {name}: {its_type.target()}"
     elif its_type.code in AGGREGATES:
-        yield from members(name, its_type, private_names(symbol))
+        yield from members(name, its_type, private_names(name))
 
 
 def main() -> None:
