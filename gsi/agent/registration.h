@@ -30,6 +30,7 @@ struct iba_group;
  * @leaving: it gets no more messages
  * @orphaned: its consumer is gone, so it gets no callback at all
  * @closed: nothing more is queued for its worker
+ * @detaching: calls of the client helpers that are ending something of it
  * @calls: posts, queries and replies that have not ended, with their callbacks
  * @idle: is woken when that falls to 0
  * @attached: a higher layer keeps something for it; set under RCU
@@ -59,6 +60,7 @@ struct iba_registration {
 	bool closed;
 	bool attached;
 
+	atomic_t detaching;
 	atomic_t calls;
 	wait_queue_head_t idle;
 	struct llist_head upcalls;

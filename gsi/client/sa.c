@@ -304,20 +304,22 @@ FSTATUS iba_sa_query_start(IB_HANDLE service, u64 port_guid, const struct iba_sa
 }
 EXPORT_SYMBOL(iba_sa_query_start);
 
-/* Made on first use, and kept until the module is unloaded. No consumer's code runs on it. */
-static IB_HANDLE own_service;
+/* Made on first use, and kept until the module is unloaded. No consumer's code runs on them. */
+static IB_HANDLE own_services[IBA_SA_PURPOSES];
 
 /* Sleeps, and takes the registry's mutex. */
 FSTATUS iba_sa_own_open(void)
 {
 	static DEFINE_MUTEX(mutex);
 	FSTATUS status = FSUCCESS;
+	unsigned int i;
 
 	mutex_lock(&mutex);
-	if (!own_service)
-		status = iba_gsi_register_class(MCLASS_SUBN_ADM, IB_SUBN_ADM_CLASS_VERSION,
-						GSI_REGISTER_NONE, TRUE, NULL, NULL, NULL,
-						&own_service);
+	for (i = 0; i < IBA_SA_PURPOSES && status == FSUCCESS; i++)
+		if (!own_services[i])
+			status = iba_gsi_register_class(MCLASS_SUBN_ADM, IB_SUBN_ADM_CLASS_VERSION,
+							GSI_REGISTER_NONE, TRUE, NULL, NULL, NULL,
+							&own_services[i]);
 	mutex_unlock(&mutex);
 	return status;
 }
@@ -325,22 +327,26 @@ FSTATUS iba_sa_own_open(void)
 /* For unloading. Every query has had its callback on return, and later ones are refused. */
 void iba_sa_own_close(void)
 {
-	if (own_service)
-		iba_gsi_deregister_class(own_service);
+	unsigned int i;
+
+	for (i = 0; i < IBA_SA_PURPOSES; i++)
+		if (own_services[i])
+			iba_gsi_deregister_class(own_services[i]);
 }
 
 /* After iba_sa_own_open(). A response is found by its TID, so @version is the caller's choice. */
-FSTATUS iba_sa_own_start(u8 version, u64 port_guid, const struct iba_sa_request *request,
-			 u32 record_size, iba_sa_query_fn *done, void *context, u32 *id)
+FSTATUS iba_sa_own_start(enum iba_sa_purpose purpose, u8 version, u64 port_guid,
+			 const struct iba_sa_request *request, u32 record_size,
+			 iba_sa_query_fn *done, void *context, u32 *id)
 {
 	const struct sa_call call = { done, context, record_size };
 
-	return sa_call_start(own_service, version, port_guid, request, &call, id);
+	return sa_call_start(own_services[purpose], version, port_guid, request, &call, id);
 }
 
-void iba_sa_own_cancel(u32 id)
+void iba_sa_own_cancel(enum iba_sa_purpose purpose, u32 id)
 {
-	iba_gsi_query_cancel(own_service, id);
+	iba_gsi_query_cancel(own_services[purpose], id);
 }
 
 /* Gives a status as for &iba_sa_query_fn. @answer is the caller's to free, whatever that is. */
@@ -349,7 +355,8 @@ FSTATUS iba_sa_own_wait(u64 port_guid, const struct iba_sa_request *request, u32
 {
 	*answer = (struct iba_gsi_answer){};
 	*table = (struct iba_sa_table){};
-	return iba_sa_own_open() ?: iba_sa_query(own_service, port_guid, request, answer) ?:
+	return iba_sa_own_open() ?:
+	       iba_sa_query(own_services[IBA_SA_ASKING], port_guid, request, answer) ?:
 	       sa_read_answer(table, answer->mad, answer->length, record_size);
 }
 

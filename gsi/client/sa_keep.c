@@ -12,6 +12,7 @@
  */
 #include <linux/hashtable.h>
 #include <linux/random.h>
+#include <linux/wait_bit.h>
 
 #include "gsi/base/wait.h"
 #include "gsi/base/workers.h"
@@ -21,6 +22,8 @@
 #define SETTLE_MS	200U
 /* After a failure. It doubles, up to 32 times this. */
 #define RETRY_MS	1000U
+/* Removals of a record that nobody holds any more. They take about three minutes. */
+#define MAX_REMOVALS	8
 /* How long leaving waits for the removal: enough for a lost packet or two. */
 #define LEAVE_MS	3000U
 
@@ -35,7 +38,7 @@
  * @due: when it may ask next, in jiffies
  * @query: the one under way, or 0
  * @removing: that is a removal
- * @outdated: that is a store, whose outcome no longer counts
+ * @outdated: something has changed since it began, so its outcome no longer counts
  * @wanted: it has a holder and no cover, as of its last step
  * @held: the SA may have it
  * @gid: under this GID of the port
@@ -107,12 +110,27 @@ static bool are_siblings(const struct iba_kept *a, const struct iba_kept *b)
 	return a != b && a->name.kind == b->name.kind && a->name.port_guid == b->name.port_guid;
 }
 
+static struct iba_kept *kept_find_all(const struct iba_kept *kept)
+{
+	struct iba_kept_name name = kept->name;
+
+	name.id = IBA_SA_TRAP_ALL;
+	return kept_find(&name);
+}
+
+/* The subscription to all traps and the port's others depend on each other. */
 static void kept_wake_siblings(const struct iba_kept *kept)
 {
 	struct iba_kept *other;
 
 	if (!kept->name.kind->shared)
 		return;
+	if (kept->name.id != IBA_SA_TRAP_ALL) {
+		other = kept_find_all(kept);
+		if (other)
+			kept_wake(other);
+		return;
+	}
 	list_for_each_entry(other, &records, node)
 		if (are_siblings(kept, other))
 			kept_wake(other);
@@ -125,13 +143,11 @@ static void kept_wake_siblings(const struct iba_kept *kept)
  */
 static struct iba_kept *kept_cover(const struct iba_kept *kept)
 {
-	struct iba_kept_name name = kept->name;
 	struct iba_kept *all;
 
-	if (!name.kind->shared || name.id == IBA_SA_TRAP_ALL)
+	if (!kept->name.kind->shared || kept->name.id == IBA_SA_TRAP_ALL)
 		return NULL;
-	name.id = IBA_SA_TRAP_ALL;
-	all = kept_find(&name);
+	all = kept_find_all(kept);
 	return all && all->wanted && all->accepted ? all : NULL;
 }
 
@@ -144,7 +160,7 @@ static bool kept_is_handing_over(const struct iba_kept *kept)
 		return false;
 	list_for_each_entry(other, &records, node)
 		if (are_siblings(kept, other) && !list_empty(&other->holders) &&
-		    other->status == FPENDING)
+		    !other->accepted && other->status != FREJECT)
 			return true;
 	return false;
 }
@@ -192,7 +208,14 @@ static void kept_answered(void *context, FSTATUS status, MAD_STATUS mad_status,
 
 	mutex_lock(&kept_mutex);
 	kept->query = 0;
-	if (kept->removing || kept->outdated) {
+	if (kept->removing && status != FSUCCESS && status != FREJECT &&
+	    (kept->failures < MAX_REMOVALS || !list_empty(&kept->holders))) {
+		kept->held = true;
+		if (kept->outdated)
+			kept_wake(kept);
+		else
+			kept_note(kept, status);
+	} else if (kept->removing || kept->outdated) {
 		kept_wake(kept);
 	} else {
 		if (status == FREJECT && kept->status != FREJECT)
@@ -219,11 +242,11 @@ static FSTATUS kept_ask(struct iba_kept *kept, struct iba_gsi_port_info *port,
 		port->gid = kept->gid;
 	memset(&request.record, 0, sizeof(request.record));
 	kept->name.kind->write(&request, &kept->name, port, holder);
-	status = iba_sa_own_start(request.version, kept->name.port_guid, &request.sa, 0,
-				  kept_answered, kept, &kept->query);
+	status = iba_sa_own_start(IBA_SA_KEEPING, request.version, kept->name.port_guid,
+				  &request.sa, 0, kept_answered, kept, &kept->query);
 	if (status != FSUCCESS)
 		return status;
-	/* A store may take effect without an answer. A removal that gets none is given up. */
+	/* A store may take effect without an answer. */
 	kept->held = holder;
 	kept->gid = port->gid;
 	kept->removing = !holder;
@@ -506,14 +529,19 @@ FSTATUS iba_kept_leave_one(IB_HANDLE service, const struct iba_kept_name *name)
 	mutex_lock(&kept_mutex);
 	kept = kept_find(name);
 	holder = holder_find(kept, reg);
-	if (holder)
+	if (holder) {
 		holder_unlink(holder, kept, &leaving);
+		atomic_inc(&reg->detaching);
+	}
 	mutex_unlock(&kept_mutex);
 	mutex_unlock(&join_mutex);
 
 	if (!holder)
 		return reg ? FNOT_FOUND : FINVALID_PARAMETER;
 	holders_end(&leaving);
+	/* The registration may be gone at once, but waking uses only the address. */
+	if (atomic_dec_and_test(&reg->detaching))
+		wake_up_var(&reg->detaching);
 	return FSUCCESS;
 }
 
@@ -533,6 +561,9 @@ void iba_kept_leave(struct iba_registration *reg)
 	mutex_unlock(&kept_mutex);
 	mutex_unlock(&join_mutex);
 	holders_end(&leaving);
+	/* One that another task is ending may still be in its callback. */
+	if (reg)
+		wait_var_event(&reg->detaching, !atomic_read(&reg->detaching));
 }
 
 /* After any event, the SA may be another one, or may have dropped what the port had stored. */
@@ -552,7 +583,7 @@ void iba_kept_port_changed(u64 port_guid, enum iba_gsi_event event)
 		}
 		/* It may be in a long wait for an SA that has gone. */
 		if (kept->query && !kept->removing)
-			iba_sa_own_cancel(kept->query);
+			iba_sa_own_cancel(IBA_SA_KEEPING, kept->query);
 		kept_outdate(kept, SETTLE_MS);
 		kept_wake(kept);
 	}

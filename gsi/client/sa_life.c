@@ -23,7 +23,7 @@ void iba_sa_init(void)
  */
 void iba_sa_port_changed(u64 port_guid, enum iba_gsi_event event)
 {
-	iba_sa_forget(port_guid, NULL);
+	iba_paths_port_changed(port_guid);
 	iba_kept_port_changed(port_guid, event);
 }
 

@@ -40,6 +40,8 @@ struct path_key {
  * @lookups: those that wait, while it is asked
  * @status: FPENDING while it is asked
  * @outdated: the answer that is on its way may be from before a change
+ * @repeated: it has been asked again at a consumer's word, which is done only once
+ * @query: the one that asks
  * @address: the answer
  * @serial: its key in ages
  * @aged_node: in aged, once its time is up
@@ -51,6 +53,8 @@ struct sa_path {
 	struct list_head lookups;
 	FSTATUS status;
 	bool outdated;
+	bool repeated;
+	u32 query;
 	IBT_DGRM_ELEMENT address;
 	u64 serial;
 	struct list_head aged_node;
@@ -206,7 +210,7 @@ static void path_finish(struct sa_path *path, FSTATUS status)
 		ms = min(ms, REFUSAL_MS);
 	else if (status != FSUCCESS)
 		ms = 0;
-	if (!ms || !path_keep(path, ms))
+	if (!ms || path->outdated || !path_keep(path, ms))
 		path_drop(path);
 }
 
@@ -284,8 +288,8 @@ static void path_ask(struct sa_path *path)
 	rec.sgid = iba_gid_to_wire(&port.gid);
 
 	path->outdated = false;
-	status = iba_sa_own_start(IB_SUBN_ADM_CLASS_VERSION, key->port_guid, &request, sizeof(rec),
-				  path_answered, path, NULL);
+	status = iba_sa_own_start(IBA_SA_ASKING, IB_SUBN_ADM_CLASS_VERSION, key->port_guid,
+				  &request, sizeof(rec), path_answered, path, &path->query);
 	if (status != FSUCCESS)
 		path_finish(path, status);
 }
@@ -300,14 +304,16 @@ static void path_answered(void *context, FSTATUS status, MAD_STATUS mad_status,
 		status = FNOT_FOUND;
 
 	mutex_lock(&paths_mutex);
-	if (path->outdated && list_empty(&path->lookups))
+	if (path->outdated && list_empty(&path->lookups)) {
 		path_drop(path);
-	else if (path->outdated && status != FTIMEOUT)
+	} else if (path->outdated && status != FTIMEOUT && !path->repeated) {
+		path->repeated = status != FCANCELED;
 		path_ask(path);
-	else if (status != FSUCCESS)
+	} else if (status != FSUCCESS) {
 		path_finish(path, status);
-	else
+	} else {
 		path_finish(path, table->count ? path_read(path, table->records) : FERROR);
+	}
 	mutex_unlock(&paths_mutex);
 }
 
@@ -487,12 +493,12 @@ FSTATUS iba_sa_resolve_start(IB_HANDLE service, u64 port_guid, const struct iba_
 }
 EXPORT_SYMBOL(iba_sa_resolve_start);
 
-static void path_forget(struct sa_path *path)
+/* Ends its query, which is begun anew if any lookup waits by then. */
+static void path_cancel(struct sa_path *path)
 {
-	if (path->status == FPENDING)
-		path->outdated = true;
-	else
-		path_drop(path);
+	path->outdated = true;
+	path->repeated = false;
+	iba_sa_own_cancel(IBA_SA_ASKING, path->query);
 }
 
 /* Stands for every key that begins with the first @size bytes of @key. */
@@ -508,6 +514,35 @@ static int prefix_compare(const void *arg, const struct rb_node *rb)
 	return memcmp(&prefix->key, &rb_entry(rb, struct sa_path, rb)->key, prefix->size);
 }
 
+static void paths_forget(const struct key_prefix *prefix, bool cancel)
+{
+	struct rb_node *rb, *next;
+	struct sa_path *path;
+
+	mutex_lock(&paths_mutex);
+	for (rb = rb_find_first(prefix, &paths, prefix_compare); rb; rb = next) {
+		path = rb_entry(rb, struct sa_path, rb);
+		next = rb_next(rb);
+		if (next && prefix_compare(prefix, next))
+			next = NULL;
+		if (path->status != FPENDING)
+			path_drop(path);
+		else if (cancel)
+			path_cancel(path);
+		else
+			path->outdated = true;
+		cond_resched();
+	}
+	mutex_unlock(&paths_mutex);
+}
+
+/* A query may be waiting for an SA that has gone. */
+void iba_paths_port_changed(u64 port_guid)
+{
+	paths_forget(&(struct key_prefix){ .key.port_guid = port_guid, .size = sizeof(port_guid) },
+		     true);
+}
+
 /**
  * iba_sa_forget() - have the next resolution of a peer ask the SA again
  * @port_guid: the local port
@@ -515,7 +550,7 @@ static int prefix_compare(const void *arg, const struct rb_node *rb)
  *	service; or NULL for all peers of the port
  *
  * Call it when a peer stops answering, since it may have a new LID. An answer that
- * is on its way is not trusted either.
+ * is on its way is not cached either, and is asked for again, once.
  *
  * Context: Sleeps.
  */
@@ -525,20 +560,10 @@ void iba_sa_forget(u64 port_guid, const struct iba_sa_peer *peer)
 		.key.port_guid = port_guid,
 		.size = peer ? offsetofend(struct path_key, lid) : sizeof(port_guid),
 	};
-	struct rb_node *rb, *next;
 
 	might_sleep();
-	if (peer && !path_key_init(&prefix.key, port_guid, peer))
-		return;
-	mutex_lock(&paths_mutex);
-	for (rb = rb_find_first(&prefix, &paths, prefix_compare); rb; rb = next) {
-		next = rb_next(rb);
-		if (next && prefix_compare(&prefix, next))
-			next = NULL;
-		path_forget(rb_entry(rb, struct sa_path, rb));
-		cond_resched();
-	}
-	mutex_unlock(&paths_mutex);
+	if (!peer || path_key_init(&prefix.key, port_guid, peer))
+		paths_forget(&prefix, false);
 }
 EXPORT_SYMBOL(iba_sa_forget);
 
@@ -567,8 +592,11 @@ void iba_paths_cancel(struct iba_registration *reg)
 	mutex_lock(&paths_mutex);
 	inbox_accept();
 	lookups_cancel(&accepted, reg);
-	list_for_each_entry(path, &asked, node)
+	list_for_each_entry(path, &asked, node) {
 		lookups_cancel(&path->lookups, reg);
+		if (list_empty(&path->lookups))
+			path_cancel(path);
+	}
 	mutex_unlock(&paths_mutex);
 }
 

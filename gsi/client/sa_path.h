@@ -8,6 +8,7 @@
 #include "gsi/client/sa.h"
 
 void iba_paths_cancel(struct iba_registration *reg);
+void iba_paths_port_changed(u64 port_guid);
 void iba_paths_exit(void);
 
 #endif /* _GSI_CLIENT_SA_PATH_H */

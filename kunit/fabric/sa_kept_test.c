@@ -202,6 +202,17 @@ static void a_service_follows_its_port(struct kunit *test)
 	EXPECT_HISTORY(test, "-5");
 }
 
+static void a_removal_without_an_answer_is_tried_again(struct kunit *test)
+{
+	struct played_sa *sa = noting_sa(test, IBA_SOFTHCA_IB);
+	struct client *user = subscriber(sa, 65);
+
+	sa->silent = true;
+	user_leave(user);
+	WRITE_ONCE(sa->silent, false);
+	EXPECT_HISTORY(test, "+41-41-41");
+}
+
 struct leaving {
 	struct work_struct work;
 	struct client *user;
@@ -432,6 +443,7 @@ static struct kunit_case sa_kept_cases[] = {
 	KUNIT_CASE(a_service_is_stored_changed_and_withdrawn),
 	KUNIT_CASE_SLOW(a_lease_is_renewed_and_a_refusal_tried_again),
 	KUNIT_CASE(a_service_follows_its_port),
+	KUNIT_CASE_SLOW(a_removal_without_an_answer_is_tried_again),
 	KUNIT_CASE_SLOW(a_successor_is_not_overtaken),
 	KUNIT_CASE(finding_a_service),
 	KUNIT_CASE(a_report_is_acknowledged_and_delivered_once),

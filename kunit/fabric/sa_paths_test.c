@@ -370,6 +370,41 @@ static void port_events_outdate(struct kunit *test)
 	iba_gsi_deregister_class(o.service);
 }
 
+static void forgetting_cannot_starve_a_lookup(struct kunit *test)
+{
+	struct played_sa *sa = path_sa(test, IBA_SOFTHCA_IB);
+	struct iba_rig_consumer *consumer;
+	struct outcomes *o = outcomes_create(sa, IBA_RIG_PLAIN, &consumer);
+	int i;
+
+	sa->holding = true;
+	IBA_RIG_ASSERT_OK(test, start(o, PEER(1)));
+	for (i = 0; i < 2; i++) {
+		IBA_ASSERT_COUNT(test, &sa->requests, i + 1);
+		iba_sa_forget(sa->guid, PEER(1));
+		sa->held[i].wire.data = sa->held[i].bytes;
+		iba_softhca_inject(sa->port, &sa->held[i].wire);
+	}
+	IBA_RIG_EXPECT_COUNT(test, &o->of[FSUCCESS], 1);
+	WRITE_ONCE(sa->holding, false);
+	KUNIT_EXPECT_EQ(test, cost(sa, PEER(1), FSUCCESS), 1);
+}
+
+/* This SA never answers a retry, so only a new query can succeed. */
+static void a_port_event_restarts_a_query(struct kunit *test)
+{
+	struct played_sa *sa = path_sa(test, IBA_SOFTHCA_IB);
+	struct iba_rig_consumer *consumer;
+	struct outcomes *o = outcomes_create(sa, IBA_RIG_PLAIN, &consumer);
+
+	sa->silent = true;
+	IBA_RIG_ASSERT_OK(test, start(o, PEER(1)));
+	IBA_ASSERT_COUNT(test, &sa->requests, 1);
+	WRITE_ONCE(sa->silent, false);
+	iba_softhca_raise_event(sa->port, IB_EVENT_CLIENT_REREGISTER);
+	IBA_RIG_EXPECT_COUNT(test, &o->of[FSUCCESS], 1);
+}
+
 static void the_cache_is_bounded(struct kunit *test)
 {
 	struct played_sa *sa = path_sa(test, IBA_SOFTHCA_IB);
@@ -446,6 +481,8 @@ static struct kunit_case sa_paths_cases[] = {
 	KUNIT_CASE(the_consumer_forgets),
 	KUNIT_CASE(an_answer_from_before_is_not_trusted),
 	KUNIT_CASE(port_events_outdate),
+	KUNIT_CASE(forgetting_cannot_starve_a_lookup),
+	KUNIT_CASE(a_port_event_restarts_a_query),
 	KUNIT_CASE(the_cache_is_bounded),
 	KUNIT_CASE(deregistering_cancels_only_its_own),
 	KUNIT_CASE(bad_questions_and_answers),
