@@ -8,6 +8,7 @@
  * when it is half full. IDs that had different places still have them then.
  */
 #include <linux/mutex.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "gsi/api/handle.h"
@@ -28,10 +29,14 @@ static int table_make_room(enum iba_handle_kind kind)
 {
 	struct iba_handle_table *old = table_of(kind), *table;
 	size_t places = old ? old->mask + 1 : 0, i;
+	unsigned int noio;
 
 	if (old && old->taken < places / 2)
 		return 0;
+	/* A worker that frees memory for a storage driver may be waiting for the mutex. */
+	noio = memalloc_noio_save();
 	table = kvzalloc(struct_size(table, places, 2 * places ?: FIRST_PLACES), GFP_KERNEL);
+	memalloc_noio_restore(noio);
 	if (!table)
 		return -ENOMEM;
 	table->mask = (2 * places ?: FIRST_PLACES) - 1;

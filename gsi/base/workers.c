@@ -19,7 +19,7 @@ int iba_workers_init(void)
 	if (!iba_core_wq)
 		goto destroy_wheel;
 	/* As the RDMA core's own, so that the two share threads. */
-	iba_cq_wq = alloc_workqueue("iba_gsi_cq", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	iba_cq_wq = alloc_workqueue("iba_gsi_cq", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	if (!iba_cq_wq)
 		goto destroy_core;
 	/* A per-CPU queue runs its items in one thread, and adds another only when one sleeps. */

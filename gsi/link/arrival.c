@@ -68,7 +68,7 @@ bool iba_arrive(struct iba_arrival *arrival, struct iba_qp *qp, const struct ib_
 	iba_count(&port->counters, IBA_PACKETS_RECEIVED);
 	trace_iba_receive(port->guid, &arrival->from, &arrival->head, length);
 	if (iba_capturing())
-		iba_capture_arrival(arrival, qp == &port->qp1 ? 1 : wc->qp->qp_num);
+		iba_capture_arrival(arrival, qp == &port->qp1 ? 1 : READ_ONCE(qp->number));
 	if (!arrival_is_mad(arrival, length))
 		iba_arrival_drop(arrival, IBA_DROP_SHORT);
 	else if (!came_here(qp, wc))

@@ -31,7 +31,7 @@ struct iba_arrival;
  * struct iba_port_ops - the way up to whoever sends; called under the port's lock
  * @send: gives up to @turns to what waits, leaves the rest to a worker, and calls
  *	iba_packets_flush()
- * @answer: under RCU; takes a response that came to a queue pair of ours
+ * @answer: under RCU; takes a response without a GRH that came to a queue pair of ours
  * @resume: the address handle that these @sources wait for is made, or has failed
  * @peer_create: allocates a peer with the upper layers' parts, or returns NULL
  * @peer_free: frees an idle one

@@ -114,6 +114,7 @@ static int qp_create(struct iba_qp *qp)
 	if (IS_ERR(ib))
 		return PTR_ERR(ib);
 	qp->ib = ib;
+	WRITE_ONCE(qp->number, ib->qp_num);
 	return iba_ring_create(qp);
 }
 

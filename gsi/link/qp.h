@@ -109,6 +109,7 @@ struct iba_cq {
  * @controls: control packets that wait for anything
  * @backlog: those of them that wait only for a slot
  * @ib: or NULL. Only the worker changes it, while the state is not IBA_QP_READY.
+ * @number: that of @ib, for a completion that is reaped after @ib has gone
  * @cq: the completion queue
  * @ring: the send queue
  * @receives: the receive queue
@@ -132,6 +133,7 @@ struct iba_qp {
 	struct list_head backlog;
 
 	struct ib_qp *ib;
+	u32 number;
 	struct iba_cq cq;
 	struct iba_ring ring;
 	struct iba_receives receives;

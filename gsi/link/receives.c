@@ -38,18 +38,22 @@ static void buffers_not_posted(struct iba_qp *qp, u32 count)
 static void buffer_pass_up(struct iba_qp *qp, struct iba_buffer *buffer, const struct ib_wc *wc)
 	__must_hold(&qp->port->lock)
 {
+	const struct ib_mad_hdr *mad = buffer->data + sizeof(struct ib_grh);
 	struct iba_port *port = qp->port;
 	struct iba_arrival arrival;
 
 	ib_dma_sync_single_for_cpu(port->device, buffer->dma, buffer_size(qp), DMA_FROM_DEVICE);
-	if (!iba_arrive(&arrival, qp, wc, buffer->data, buffer->data + sizeof(struct ib_grh), NULL))
-		return;
-	if (likely(ib_response_mad(&arrival.head.mad))) {
-		port->ops->answer(&arrival);
+	/* A GRH means a search of the port's GIDs, which is too long for the lock. */
+	if (likely(!(wc->wc_flags & IB_WC_GRH) && ib_response_mad(mad))) {
+		if (iba_arrive(&arrival, qp, wc, buffer->data, mad, NULL))
+			port->ops->answer(&arrival);
 		return;
 	}
+	/* The credits that this batch has freed can be spent from here on. */
+	iba_receives_repost(qp);
 	iba_port_send_and_unlock(port);
-	port->user->receive(&arrival);
+	if (iba_arrive(&arrival, qp, wc, buffer->data, mad, NULL))
+		port->user->receive(&arrival);
 	iba_port_lock(port);
 }
 
