@@ -592,6 +592,9 @@ void iba_paths_cancel(struct iba_registration *reg)
 	mutex_lock(&paths_mutex);
 	inbox_accept();
 	lookups_cancel(&accepted, reg);
+	/* Another's may want a question that is under way, and so has a registration to ask on. */
+	while (!list_empty(&accepted) && !list_empty(&asked))
+		lookup_begin(list_first_entry(&accepted, struct sa_lookup, node));
 	list_for_each_entry(path, &asked, node) {
 		lookups_cancel(&path->lookups, reg);
 		if (list_empty(&path->lookups))
