@@ -37,7 +37,11 @@ build_consumer() {
 
 # Compiles nothing, but says which RDMA stack it would take.
 choose() {
-	build -C "$kdir" M="$PWD" iba_gsi-y=compat/ofa_dir "$@" compat/ofa_dir
+	mkdir -p ../choice/compat
+	cp compat/{ofed,require}.mk ../choice/compat
+	# shellcheck disable=SC2016
+	printf '%s\n' 'include $(src)/compat/'{ofed,require}.mk 'always-y := compat/ofa_dir' >../choice/Kbuild
+	build -C "$kdir" M="$scratch/choice" "$@" modules
 }
 
 # What is said besides make's own "Error 2", all on one line.
