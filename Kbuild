@@ -9,7 +9,9 @@ obj-m += $(addsuffix /,$(IBA_EXTRAS))
 subdir-ccflags-y += -I$(src)/include -I$(src) -I$(obj) -include $(src)/compat/compat.h
 
 # Kernels before 5.18 are C89, which has no declarations in a for.
-subdir-ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)
+ifneq ($(filter -std=gnu89,$(KBUILD_CFLAGS)),)
+subdir-ccflags-y += -std=gnu11
+endif
 
 # Checks too slow for production, where the kernel has such checks itself.
 ifneq ($(CONFIG_KASAN)$(CONFIG_KCSAN),)

@@ -11,7 +11,9 @@ subdir-ccflags-y += -I$(iba-gsi-dir)include
 override KBUILD_EXTRA_SYMBOLS += $(iba-gsi-dir)Module.symvers
 
 # Kernels before 5.18 are C89, which has no declarations in a for.
-subdir-ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)
+ifneq ($(filter -std=gnu89,$(KBUILD_CFLAGS)),)
+subdir-ccflags-y += -std=gnu11
+endif
 
 # The same RDMA stack as iba_gsi's.
 OFA_DIR := $(shell cat $(iba-gsi-dir)ofa_dir)
