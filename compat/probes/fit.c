@@ -8,7 +8,7 @@
 #include <linux/sysfs.h>
 #include <rdma/ib_verbs.h>
 
-#if !__has_include(<linux/minmax.h>)
+#if !__has_include("linux/minmax.h")
 #error /* <linux/minmax.h> */
 #endif
 
@@ -18,8 +18,8 @@ const struct ib_client client = { .add = add }; /* an ib_client.add that can fai
 
 const unsigned long needed[] = {
 	IB_POLL_UNBOUND_WORKQUEUE, /* IB_POLL_UNBOUND_WORKQUEUE */
-	sizeof(&hlist_unhashed_lockless), /* hlist_unhashed_lockless() */
-	sizeof(&ib_alloc_cq_any), /* ib_alloc_cq_any() */
-	sizeof(&sysfs_emit), /* sysfs_emit() */
-	sizeof(&xa_alloc_cyclic), /* xa_alloc_cyclic() */
+	(unsigned long)hlist_unhashed_lockless, /* hlist_unhashed_lockless() */
+	(unsigned long)ib_alloc_cq_any, /* ib_alloc_cq_any() */
+	(unsigned long)sysfs_emit, /* sysfs_emit() */
+	(unsigned long)xa_alloc_cyclic, /* xa_alloc_cyclic() */
 };
