@@ -14,6 +14,8 @@
 # Several CPUs make UML slow. These are the suites to which they, or a newer ib_mad, matter most.
 SMP_SUITES="deliver eq event fifo flow keyed once pool_random port post query* register rmpp roce"
 SMP_SUITES+=" serve teardown torture wheel"
+# On the older kernel: those in which the kernel, rather than a manager or a tool, is the peer.
+OLD_KERNEL_TESTS="parameters peers ports sa suspend view"
 
 # run_fitting KERNEL: the tests that it can run.
 run_fitting() {
@@ -43,7 +45,8 @@ all)
 			FILTER=${FILTER:-$SMP_SUITES} lane kunit:uml-7.3
 			lane system:stock-6.12
 		} &
-		lane kunit:uml-6.12 faults:uml-6.12 system:stock-6.1
+		lane kunit:uml-6.12 faults:uml-6.12
+		FILTER=${FILTER:-$OLD_KERNEL_TESTS} lane system:stock-6.1
 		wait
 	fi
 	;;

@@ -25,8 +25,15 @@
 /* A worker that moves or is preempted may lose one update, which costs one slice. */
 static DEFINE_PER_CPU(u64, booked_until);
 
+static u64 runtime(void)
+{
+	/* A tick may add to it meanwhile, and either value will do. */
+	return data_race(current->se.sum_exec_runtime);
+}
+
 static unsigned long switches(void)
 {
+	/* Likewise for a preemption. */
 	return data_race(current->nvcsw + current->nivcsw);
 }
 
@@ -34,7 +41,7 @@ void iba_ration_begin(struct iba_ration *ration)
 {
 	ration->tick = jiffies;
 	ration->looked_at = ktime_get_ns();
-	ration->runtime = data_race(current->se.sum_exec_runtime);
+	ration->runtime = runtime();
 	ration->switches = switches();
 }
 
@@ -61,7 +68,7 @@ void iba_ration_pay(struct iba_ration *ration, const bool *hurry)
 	if (spent > BRIEF_NS && ration->switches != switches()) {
 		/* Only the scheduler knows how much of that was ours. This updates its count. */
 		schedule();
-		spent = min(spent, data_race(current->se.sum_exec_runtime) - ration->runtime);
+		spent = min(spent, runtime() - ration->runtime);
 	} else if (spent > BRIEF_NS) {
 		cond_resched();
 	}

@@ -35,7 +35,7 @@ void iba_ration_pay(struct iba_ration *ration, const bool *hurry);
  */
 static inline void iba_ration_step(struct iba_ration *ration, const bool *hurry)
 {
-	if (ration->tick == jiffies)
+	if (!time_after(jiffies, ration->tick))
 		return;
 	iba_ration_pay(ration, hurry);
 	iba_ration_begin(ration);

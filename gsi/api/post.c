@@ -239,8 +239,9 @@ static int post_list(struct iba_registration *reg, IBT_DGRM_ELEMENT *list)
  * @list: elements of a consumer's pool, each one message with its own address.
  *	MAD_COMMON is in host order, and so is the RMPP header on a SAR registration.
  *
- * Any number may be posted: the module paces them. On success the list is the
- * module's until its one send callback, which does not wait for responses. A
+ * Any number may be posted. Requests and RMPP are paced; nothing answers a plain
+ * response or Send, so those leave as fast as the port can. On success the list is
+ * the module's until its one send callback, which does not wait for responses. A
  * request with the destination, TID and bytes of an unanswered one is a retry.
  *
  * Each Element.Status in the callback is %FSUCCESS; %FTIMEOUT if the peer stayed

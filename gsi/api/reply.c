@@ -102,7 +102,7 @@ FSTATUS iba_gsi_reply(const IBT_DGRM_ELEMENT *request, u16 status, const void *d
 
 	/* Only the first element of a message has a total. */
 	if (!dgrm || !request->TotalRecvSize || !MAD_IS_REQUEST(iba_message_mad(dgrm))) {
-		iba_refuse(IBA_REFUSE_ELEMENT, "iba_gsi_reply()", 0,
+		iba_refuse(IBA_REFUSE_ELEMENT, __func__, 0,
 			   "it needs a request that a receive callback got, and that is not put yet");
 		return FINVALID_PARAMETER;
 	}

@@ -71,7 +71,7 @@ static const struct {
 	[IBA_DROP_RECORD_BYTES] = {
 		"drop_max_record_bytes", "its sender has its share of max_record_bytes" },
 	[IBA_DROP_PARTITION] = {
-		"drop_partition", "not from the registration's partition, or a proven full member" },
+		"drop_partition", "not from its partition, or from no proven full member" },
 	[IBA_DROP_CONTROL] = {
 		"drop_control", "too many ACKs, aborts and refusals wait to be sent" },
 };

@@ -38,8 +38,10 @@
 #undef rhashtable_init
 #undef alloc_percpu
 
-#define kmalloc(size, gfp) \
-	(IBA_FAILS("kmalloc") && !((gfp) & __GFP_NOFAIL) ? NULL : iba_real_kmalloc(size, gfp))
+#define kmalloc(size, gfp) ({									\
+	gfp_t __gfp = (gfp);									\
+	IBA_FAILS("kmalloc") && !(__gfp & __GFP_NOFAIL) ? NULL : iba_real_kmalloc(size, __gfp);	\
+})
 #define kzalloc(size, gfp)	IBA_OR_NULL("kzalloc", iba_real_kmalloc(size, (gfp) | __GFP_ZERO))
 #define kvmalloc(size, gfp)	IBA_OR_NULL("kvmalloc", iba_real_kvmalloc(size, gfp))
 #define kvzalloc(size, gfp)	IBA_OR_NULL("kvzalloc", iba_real_kvmalloc(size, (gfp) | __GFP_ZERO))

@@ -35,9 +35,16 @@ static inline FSTATUS server_answer(struct iba_rig_consumer *server, IBT_DGRM_EL
 	return FCOMPLETED;
 }
 
-#define iba_server(rig, ...)									\
-	iba_rig_consumer(rig, IBA_RIG_VENDOR, .flags = GSI_REGISTER_RESPONDER,			\
-			 .port_guid = iba_rig_guid(rig, 0), __VA_ARGS__)
+static inline struct iba_rig_consumer *server_create(struct iba_rig *rig,
+						     struct iba_rig_consumer_config *config)
+{
+	config->flags = GSI_REGISTER_RESPONDER;
+	config->port_guid = iba_rig_guid(rig, 0);
+	return iba_rig_consumer_create(rig, config);
+}
+
+#define iba_server(rig, ...) server_create(rig,							\
+	&(struct iba_rig_consumer_config){ .mgmt_class = IBA_RIG_VENDOR, __VA_ARGS__ })
 
 static inline u64 server_has(struct kunit *test, unsigned int column)
 {

@@ -7,6 +7,8 @@
 
 #include "world.h"
 
+/* With a bit of the class's own, which tells it from the module's. */
+#define CONSUMER_BUSY	(0x100 | MAD_STATUS_BUSY)
 /* Seeds that keep coming back, so that some posts are retries. */
 #define FAVOURITE_SEEDS	8
 
@@ -88,7 +90,7 @@ IBT_DGRM_ELEMENT *message_reply(struct client *client, const IBT_DGRM_ELEMENT *r
 	struct iba_rig_mad mad = {
 		.tid = common->TransactionID,
 		.method = common->mr.AsReg8 | IB_MGMT_METHOD_RESP,
-		.status = one_in(&client->rnd, 16) ? MAD_STATUS_BUSY : 0,
+		.status = one_in(&client->rnd, 16) ? CONSUMER_BUSY : 0,
 		.seed = common->AttributeModifier,
 		.opa = common->BaseVersion == STL_BASE_VERSION,
 	};
@@ -122,8 +124,8 @@ void message_check(struct world *world, const MAD *mad, u32 length)
 		.opa = mad->common.BaseVersion == STL_BASE_VERSION,
 	};
 
-	/* A refusal has the start of the request. */
-	if (sent.status == MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB)
+	/* A refusal by the module has the start of the request. */
+	if (sent.status == MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB || sent.status == MAD_STATUS_BUSY)
 		return;
 	shape(&sent, &class);
 	if (require(world, length == iba_rig_mad_length(&class, &sent)))

@@ -14,6 +14,7 @@ ib_(get_mad_data_offset|is_mad_class_rmpp|port_immutable_read|rate_to_mbps)
 ib_get_(gids_from_rdma_hdr|rdma_header_version)
 _*dma_(unmap|sync)_.*
 is_vmalloc_addr
+nonseekable_open
 rdma_(destroy_ah_user|is_zero_gid|put_gid_attr)
 _*xa_(destroy|erase|find|find_after|load|store)
 rhashtable_free_and_destroy
