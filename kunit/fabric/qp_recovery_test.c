@@ -297,7 +297,8 @@ static void its_pkey_goes_and_comes_back_under_posts(struct kunit *test)
 
 static void queries_outlast_a_missing_pkey(struct kunit *test)
 {
-	const u32 count = POSTS / 5;
+	/* More than can be on the wire when the key goes. */
+	const u32 count = 600;
 	struct traffic *traffic = traffic_create(test, 1);
 
 	traffic->pause.at = count / 3;
