@@ -8,6 +8,7 @@
 
 #include <linux/workqueue.h>
 
+#include "gsi/link/qp.h"
 #include "debugfs.h"
 #include "rmpp.h"
 
@@ -125,7 +126,8 @@ static inline void stranger_node_init(struct stranger_node *node, struct iba_rig
 		struct ib_qp *qp = iba_softhca_qp(iba_rig_port(rig, index), i ? node->own_qp : 1);
 
 		KUNIT_ASSERT_NOT_NULL(rig->test, qp);
-		node->handlers[i] = &qp->recv_cq->work;
+		node->handlers[i] = i ? &((struct iba_qp *)qp->recv_cq->cq_context)->cq.work :
+					&qp->recv_cq->work;
 	}
 }
 
