@@ -90,7 +90,7 @@ modules_for_scripts() {
 
 	shift
 	for module in $(test_modules); do
-		! grep -qw "$module" "$@" || modules+="$module "
+		! grep -qE "(^|[^/[:alnum:]_])$module\b" "$@" || modules+="$module "
 	done
 	if [ -n "$modules" ] && kernel_has KUNIT; then
 		modules+=iba_test_support
