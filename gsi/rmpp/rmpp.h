@@ -52,7 +52,9 @@ void iba_rmpp_tx_timeout(struct iba_rmpp_tx *tx);
  * @ack_at: @highest reaching it calls for an ACK and a new window
  * @last: the segment that had the Last flag, or 0
  * @since_ack: segments that have come out of order since the latest ACK
- * @gap_reported: that ACK repeated the one before it, to report a gap
+ * @old: the latest segment that has come again
+ * @old_run: how many have, in order and with no new one between them
+ * @gap_reported: the latest ACK repeated the one before it, to report a gap
  */
 struct iba_rmpp_rx {
 	DECLARE_BITMAP(early, IBA_RMPP_REACH);
@@ -63,6 +65,8 @@ struct iba_rmpp_rx {
 	u32 ack_at;
 	u32 last;
 	u32 since_ack;
+	u32 old;
+	u32 old_run;
 	bool gap_reported;
 };
 
@@ -77,6 +81,7 @@ enum iba_rmpp_verdict {
 void iba_rmpp_rx_init(struct iba_rmpp_rx *rx);
 enum iba_rmpp_verdict iba_rmpp_rx_check(const struct iba_rmpp_rx *rx, u32 segment, bool last);
 bool iba_rmpp_rx_add(struct iba_rmpp_rx *rx, u32 segment, bool last);
+bool iba_rmpp_rx_repeat(struct iba_rmpp_rx *rx, u32 segment);
 void iba_rmpp_rx_ack(struct iba_rmpp_rx *rx, u32 window, u32 reach);
 
 static inline bool iba_rmpp_rx_complete(const struct iba_rmpp_rx *rx)

@@ -9,6 +9,7 @@
  * timeout repairs every gap in it.
  */
 #include <linux/bitops.h>
+#include <linux/log2.h>
 #include <linux/minmax.h>
 
 #include "gsi/rmpp/rmpp.h"
@@ -46,6 +47,7 @@ bool iba_rmpp_rx_add(struct iba_rmpp_rx *rx, u32 segment, bool last)
 	bool had_gap = rx->highest > rx->received;
 	bool renew = segment >= rx->ack_at && segment > rx->highest;
 
+	rx->old_run = 0;
 	if (last)
 		rx->last = segment;
 	rx->highest = max(rx->highest, segment);
@@ -62,6 +64,17 @@ bool iba_rmpp_rx_add(struct iba_rmpp_rx *rx, u32 segment, bool last)
 		rx->received++;
 	} while (__test_and_clear_bit((rx->received + 1) % IBA_RMPP_REACH, rx->early));
 	return had_gap || last || renew;
+}
+
+/*
+ * Notes a segment that is IBA_RMPP_OLD. Returns whether an ACK is due. One for each
+ * segment of a repeated window would overrun the sender's port, so they thin out.
+ */
+bool iba_rmpp_rx_repeat(struct iba_rmpp_rx *rx, u32 segment)
+{
+	rx->old_run = segment == rx->old + 1 ? rx->old_run + 1 : 1;
+	rx->old = segment;
+	return is_power_of_2(rx->old_run);
 }
 
 /*

@@ -10,8 +10,8 @@
 
 /* Segments that unsolicited messages may invite at once: a quarter of QP1's buffers. */
 #define GRANT_BUDGET	128
-/* How far they may run past gaps, together: a burst that QP1's buffers can take. */
-#define REACH_BUDGET	512
+/* How far they may run past gaps, together. Senders repeat all that, and go on to new grants. */
+#define REACH_BUDGET	(512 - GRANT_BUDGET)
 #define MIN_WINDOW	2
 /*
  * A lost ACK is repeated at once, if at all. Each ACK restarts opa-fm's own timer, so
@@ -497,7 +497,8 @@ void iba_rx_segment(struct iba_rx *rx, const struct iba_arrival *arrival, struct
 		rx_give_up(rx, IBA_DROP_RMPP_INVALID, -EPROTO, RMPP_STATUS_UNSPECIFIED);
 	} else if (verdict == IBA_RMPP_OLD || verdict == IBA_RMPP_HELD) {
 		iba_arrival_drop(arrival, IBA_DROP_RMPP_DUPLICATE);
-		if (verdict == IBA_RMPP_OLD && rx->owner)
+		if (verdict == IBA_RMPP_OLD && rx->owner &&
+		    iba_rmpp_rx_repeat(&rx->state, iba_head_segment(head)))
 			rx_send_ack(rx);
 	} else if (verdict == IBA_RMPP_OUTSIDE || !rx->owner) {
 		iba_arrival_drop(arrival, IBA_DROP_RMPP_WINDOW);

@@ -64,7 +64,7 @@ static void receive_one(struct iba_fuzz *fuzz, struct iba_rmpp_rx *rx, struct rx
 	HOLDS(test, verdict == model_check(model, window_last, segment, last));
 	verdicts[verdict]++;
 
-	ack = verdict == IBA_RMPP_OLD;
+	ack = verdict == IBA_RMPP_OLD && iba_rmpp_rx_repeat(rx, segment);
 	if (verdict == IBA_RMPP_NEW && segment < MODEL_SEGMENTS) {
 		__set_bit(segment, model->have);
 		model->highest = max(model->highest, segment);
@@ -241,7 +241,7 @@ static void link_deliver(struct link *link, struct iba_rmpp_tx *tx, struct iba_r
 	}
 	verdict = iba_rmpp_rx_check(rx, packet.segment, last);
 	HOLDS(test, verdict != IBA_RMPP_OUTSIDE && verdict != IBA_RMPP_BAD_END);
-	ack = verdict == IBA_RMPP_OLD;
+	ack = verdict == IBA_RMPP_OLD && iba_rmpp_rx_repeat(rx, packet.segment);
 	if (verdict == IBA_RMPP_NEW) {
 		HOLDS(test, !__test_and_set_bit(packet.segment - 1, stored));
 		ack = iba_rmpp_rx_add(rx, packet.segment, last);
