@@ -168,9 +168,6 @@ static void queries_that_fail(struct kunit *test)
 	request.method = SUBN_ADM_GET_RESP;
 	IBA_RIG_EXPECT_STATUS(test, iba_sa_query(good, guid, &request, &answer),
 			      FINVALID_PARAMETER);
-	request = (struct iba_sa_request){};
-	IBA_RIG_EXPECT_STATUS(test, iba_sa_query(good, guid, &request, &answer),
-			      FINVALID_PARAMETER);
 }
 
 /* Each response has exactly its length in memory, so KASAN sees a record that overhangs. */

@@ -139,6 +139,11 @@ all_is_withdrawn() {
 		wait_until "$PATIENCE" ask find "$(guid 0)" 0
 }
 
+# opa-fm sends the Report at once, and has the new description only after its next sweep.
+sa_has_description() {
+	opasaquery_table 1 | grep -q " $1\$"
+}
+
 is_limited_member() {
 	! grep -q 0xffff "$(port_dir 1)"/pkeys/*
 }
@@ -186,6 +191,7 @@ forget_log
 start_opafm Self 0 $FABRICS && wait_until "$PATIENCE" is_limited_member || exit
 check "after a restart, as a limited member: a Report" report_arrives renamed
 check "after a restart, as a limited member: service_call" service_is_called
+wait_until "$PATIENCE" sa_has_description renamed || exit
 check "a limited member: the sample's node table" sample_equals_opasaquery
 check "a limited member: the virtual fabrics" fabrics_equal_opasaquery
 check "a limited member: no device groups" others_are_dropped
