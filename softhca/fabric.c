@@ -13,10 +13,15 @@ static DEFINE_IDA(node_ids);
 static void softhca_node_publish(struct softhca_node *node, struct ib_device *ibdev)
 {
 	struct iba_softhca_port *port;
+	unsigned int type;
 
 	spin_lock_irq(&node->fabric->lock);
 	WRITE_ONCE(node->ibdev, ibdev);
 	for (port = node->ports; port < node->ports + node->nports; port++) {
+		/* ib_core filled its caches before these changes. */
+		for_each_set_bit(type, &port->missed_events, BITS_PER_LONG)
+			softhca_port_event(port, type);
+		port->missed_events = 0;
 		softhca_port_update_link(port);
 		if (ibdev || port->unmanaged)
 			continue;
@@ -30,9 +35,14 @@ static void softhca_node_publish(struct softhca_node *node, struct ib_device *ib
 static int softhca_node_plug(struct softhca_node *node)
 {
 	struct ib_device *ibdev;
+	unsigned int i;
 
 	if (node->ibdev)
 		return -EEXIST;
+	spin_lock_irq(&node->fabric->lock);
+	for (i = 0; i < node->nports; i++)
+		node->ports[i].missed_events = 0;
+	spin_unlock_irq(&node->fabric->lock);
 	ibdev = softhca_device_register(node);
 	if (IS_ERR(ibdev))
 		return PTR_ERR(ibdev);

@@ -98,6 +98,7 @@ struct iba_softhca_port {
 	struct list_head qps;
 	u8 num;
 	u8 switch_port_num;
+	unsigned long missed_events;	/* a bit for each that came while it had no device */
 	bool cable_cut;
 	bool unmanaged;			/* becomes active without a subnet manager */
 	bool stalled;

@@ -54,6 +54,8 @@ void softhca_port_event(struct iba_softhca_port *port, enum ib_event_type type)
 	lockdep_assert_held(&port->fabric->lock);
 	if (event.device)
 		ib_dispatch_event(&event);
+	else
+		__set_bit(type, &port->missed_events);
 }
 
 /* GID 1 is an alias on InfiniBand. On Omni-Path it holds the LID, as in hfi1. */

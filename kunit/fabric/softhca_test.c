@@ -271,6 +271,40 @@ static void unplug_with_packets_on_the_way(struct kunit *test)
 	EXPECT_COUNT(&rig->b.received, 1);
 }
 
+static struct iba_softhca_port *arriving_port;
+
+/* ib_core has filled its cache by the time that it calls a client. */
+static int add_a_partition(struct ib_device *device)
+{
+	struct iba_softhca_port_config config;
+
+	if (!arriving_port)
+		return 0;
+	iba_softhca_get_config(arriving_port, &config);
+	config.pkeys[1] = 0x8123;
+	return iba_softhca_set_config(arriving_port, &config);
+}
+
+static void a_change_while_plugging_in_is_announced(struct kunit *test)
+{
+	static struct ib_client client = { .name = KBUILD_MODNAME, .add = add_a_partition };
+	struct rig *rig = rig_ib(test);
+	u16 pkey = 0;
+	int err;
+
+	end_close(&rig->b);
+	KUNIT_ASSERT_EQ(test, iba_softhca_unplug(rig->fabric, 1), 0);
+	KUNIT_ASSERT_EQ(test, ib_register_client(&client), 0);
+	arriving_port = rig->b.port;
+	err = iba_softhca_plug(rig->fabric, 1);
+	arriving_port = NULL;
+	ib_unregister_client(&client);
+
+	KUNIT_ASSERT_EQ(test, err, 0);
+	ib_get_cached_pkey(iba_softhca_device(rig->fabric, 1), 1, 1, &pkey);
+	KUNIT_EXPECT_EQ(test, pkey, 0x8123);
+}
+
 static void stalled_port_keeps_one_queue(struct kunit *test)
 {
 	struct rig *rig = rig_ib(test);
@@ -454,6 +488,7 @@ static struct kunit_case softhca_cases[] = {
 	KUNIT_CASE(link_types_do_not_mix),
 	KUNIT_CASE(changes_raise_their_events),
 	KUNIT_CASE(unplug_with_packets_on_the_way),
+	KUNIT_CASE(a_change_while_plugging_in_is_announced),
 	KUNIT_CASE(stalled_port_keeps_one_queue),
 	KUNIT_CASE(slow_port_loses_part_of_a_burst),
 	KUNIT_CASE(faults_follow_their_seed),
