@@ -60,6 +60,20 @@ static void forget_messages(struct iba_rig_consumer *consumer)
 	}
 }
 
+/* A port keeps its queue pair from its first request on, so that belongs to the idle state. */
+static void make_queue_pair(struct iba_rig_consumer *client)
+{
+	const struct iba_gsi_query_attr attr = { .timeout_ms = 1 };
+	IBT_DGRM_ELEMENT *request;
+	struct iba_gsi_answer answer;
+
+	request = iba_rig_dgrm(client, .dlid = IBA_RIG_FAR_LID + DEAD_LIDS, .method = MMTHD_GET);
+	IBA_RIG_EXPECT_STATUS(client->rig->test,
+			      iba_gsi_query_wait(client->service, request, &attr, &answer),
+			      FTIMEOUT);
+	iba_gsi_dgrm_pool_put(request);
+}
+
 static void a_burst_is_given_back(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
@@ -77,8 +91,9 @@ static void a_burst_is_given_back(struct kunit *test)
 				  .reply = true, .buffer_size = 256, .elements = REQUESTS);
 	bulk = iba_rig_consumer(rig, IBA_RIG_VENDOR, .flags = GSI_REGISTER_RESPONDER, .sar = true,
 				.verdict = FPENDING, .buffer_size = SZ_32K, .elements = TRANSFERS);
-	idle = slab_bytes(test);
 	idle_handles = iba_wire_counters(rig).address_handles;
+	make_queue_pair(client);
+	idle = slab_bytes(test);
 
 	for (i = 0; i < REQUESTS; i++)
 		iba_rig_post(client, .dlid = 2, .method = MMTHD_GET, .tid = i);
