@@ -274,7 +274,6 @@ static void one_timeout_of_linux_repairs_many_gaps(struct kunit *test)
 		iba_rig_peer(rig, 1, IBA_RIG_VENDOR, .methods = { MMTHD_GET }, .rmpp = true,
 			     .reply = true, .reply_rmpp = true, .reply_length = LENGTH,
 			     .reply_retries = 20);
-	struct iba_softhca_counters wire;
 	unsigned int i;
 
 	KUNIT_ASSERT_NOT_NULL(test, losses);
@@ -294,8 +293,7 @@ static void one_timeout_of_linux_repairs_many_gaps(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, losses->lost, SEGMENTS / 100);
 		KUNIT_EXPECT_LE(test, losses->timeouts, 3);
 		/* Neither the repeated window nor its ACKs are more than a port can take. */
-		iba_softhca_fabric_counters(rig->fabric, &wire);
-		KUNIT_EXPECT_EQ(test, wire.overruns, 0);
+		KUNIT_EXPECT_EQ(test, iba_wire_counters(rig).overruns, 0);
 		kunit_info(test, "figure: a %s took %u timeouts and %lld ms\n",
 			   i ? "request" : "response", losses->timeouts,
 			   ktime_ms_delta(ktime_get(), start));

@@ -6,7 +6,7 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 
-#include "kunit/support/rig.h"
+#include "kunit/support/stranger.h"
 
 #define REQUESTS	1000
 #define TRANSFERS	8
@@ -60,20 +60,6 @@ static void forget_messages(struct iba_rig_consumer *consumer)
 	}
 }
 
-/* A port keeps its queue pair from its first request on, so that belongs to the idle state. */
-static void make_queue_pair(struct iba_rig_consumer *client)
-{
-	const struct iba_gsi_query_attr attr = { .timeout_ms = 1 };
-	IBT_DGRM_ELEMENT *request;
-	struct iba_gsi_answer answer;
-
-	request = iba_rig_dgrm(client, .dlid = IBA_RIG_FAR_LID + DEAD_LIDS, .method = MMTHD_GET);
-	IBA_RIG_EXPECT_STATUS(client->rig->test,
-			      iba_gsi_query_wait(client->service, request, &attr, &answer),
-			      FTIMEOUT);
-	iba_gsi_dgrm_pool_put(request);
-}
-
 static void a_burst_is_given_back(struct kunit *test)
 {
 	struct iba_rig *rig = iba_rig_create(test, 2, NULL);
@@ -92,7 +78,8 @@ static void a_burst_is_given_back(struct kunit *test)
 	bulk = iba_rig_consumer(rig, IBA_RIG_VENDOR, .flags = GSI_REGISTER_RESPONDER, .sar = true,
 				.verdict = FPENDING, .buffer_size = SZ_32K, .elements = TRANSFERS);
 	idle_handles = iba_wire_counters(rig).address_handles;
-	make_queue_pair(client);
+	/* A port keeps its queue pair once it has one, so that belongs to the idle state. */
+	stranger_make_qp(client, 0);
 	idle = slab_bytes(test);
 
 	for (i = 0; i < REQUESTS; i++)

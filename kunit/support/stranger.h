@@ -102,22 +102,29 @@ static inline void stranger_unhook(void *fabric)
 	iba_softhca_set_hook(fabric, NULL, NULL);
 }
 
-/* Has the node make its own queue pair, so own_qp must still be on. */
-static inline void stranger_node_init(struct stranger_node *node, struct iba_rig *rig,
-				      unsigned int index)
+/* Has a node make its own queue pair, so own_qp must still be on. */
+static inline void stranger_make_qp(struct iba_rig_consumer *asker, unsigned int index)
 {
-	const struct iba_gsi_query_attr attr = { .size = sizeof(attr), .timeout_ms = 1 };
-	struct iba_rig_consumer *asker = iba_rig_consumer(rig, STRANGER_CLASS, .elements = 1);
+	const struct iba_gsi_query_attr attr = { .timeout_ms = 1 };
 	struct iba_gsi_answer answer;
 	IBT_DGRM_ELEMENT *request;
-	unsigned int i;
-	char key[24];
 
 	request = iba_rig_dgrm(asker, .from = index, .dlid = STRANGER_LID, .method = MMTHD_GET);
-	IBA_RIG_EXPECT_STATUS(rig->test,
+	IBA_RIG_EXPECT_STATUS(asker->rig->test,
 			      iba_gsi_query_wait(asker->service, request, &attr, &answer),
 			      FTIMEOUT);
 	iba_gsi_dgrm_pool_put(request);
+}
+
+/* Starts with stranger_make_qp(). */
+static inline void stranger_node_init(struct stranger_node *node, struct iba_rig *rig,
+				      unsigned int index)
+{
+	struct iba_rig_consumer *asker = iba_rig_consumer(rig, STRANGER_CLASS, .elements = 1);
+	unsigned int i;
+	char key[24];
+
+	stranger_make_qp(asker, index);
 	IBA_RIG_ASSERT_OK(rig->test, iba_rig_deregister(asker));
 
 	snprintf(key, sizeof(key), "%016llx ready", iba_rig_guid(rig, index));
